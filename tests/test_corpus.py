@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from kinelex import Corpus, Event, KinelexError, Recording, Skeleton
-from kinelex.corpus import holdout_groups
+from kinelex.core.corpus import holdout_groups
 
 
 def take(name=None, subject=None):

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import kinelex as kx
-from kinelex.errors import note
+from kinelex.core.errors import note
 from kinelex.evaluation import Experiment, run, splits
 from kinelex.parallel import Workers
 

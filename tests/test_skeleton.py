@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinelex import KinelexError, Skeleton
-from kinelex.limits import MAX_JOINTS
-from kinelex.presets import PRESETS
+from kinelex.core.limits import MAX_JOINTS
+from kinelex.core.presets import PRESETS
 
 KINECT = Skeleton.named("kinect-v1")
 

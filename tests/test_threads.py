@@ -6,8 +6,8 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import kinelex as kx
+from kinelex._util.threads import in_threads, one_blas_thread
 from kinelex.codebooks.nearest import nearest_centres
-from kinelex.threads import in_threads, one_blas_thread
 
 
 def blas_threads():

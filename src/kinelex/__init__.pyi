@@ -4,10 +4,12 @@ from . import evaluation as evaluation
 from . import io as io
 from . import plot as plot
 from . import project as project
-from .corpus import Corpus as Corpus
-from .errors import KinelexError as KinelexError
-from .errors import KinelexWarning as KinelexWarning
-from .event import Event as Event
+from .core.corpus import Corpus as Corpus
+from .core.errors import KinelexError as KinelexError
+from .core.errors import KinelexWarning as KinelexWarning
+from .core.event import Event as Event
+from .core.recording import Recording as Recording
+from .core.skeleton import Skeleton as Skeleton
 from .io import read as read
 from .io import write as write
 from .models.classifier import Recognition as Recognition
@@ -21,5 +23,3 @@ from .models.storage import load as load
 from .models.storage import save as save
 from .models.stream import Stream as Stream
 from .models.window_detector import WindowDetector as WindowDetector
-from .recording import Recording as Recording
-from .skeleton import Skeleton as Skeleton

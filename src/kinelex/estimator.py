@@ -5,8 +5,8 @@ from numbers import Integral, Real
 
 from sklearn.base import BaseEstimator
 
-from kinelex.errors import KinelexError, listing
-from kinelex.read_options import ReadOptions
+from kinelex.core.errors import KinelexError, listing
+from kinelex.core.read_options import ReadOptions
 from kinelex.storable import Storable
 
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from kinelex.errors import KinelexError, import_extra, note
+from kinelex.core.errors import KinelexError, import_extra, note
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")

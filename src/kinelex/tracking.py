@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kinelex.arrays import Floats, Ints
-from kinelex.errors import KinelexError
-from kinelex.jit import kernel
-from kinelex.limits import MAX_PEOPLE
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.errors import KinelexError
+from kinelex.core.limits import MAX_PEOPLE
 
 # Distances are means over joints, in body sizes: the diagonal of the box around a pose.
 _SAME_PERSON = 0.06  # two poses of one frame that are this close are one person found twice

@@ -12,7 +12,7 @@ import pytest
 
 import kinelex as kx
 from kinelex import project
-from kinelex.project.archive import Search
+from kinelex.project.batch import Search
 
 
 @pytest.fixture(scope="module")

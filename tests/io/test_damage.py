@@ -12,7 +12,7 @@ import pytest
 
 import kinelex as kx
 from kinelex.io import is_recording
-from kinelex.io.suspicions import suspicions
+from kinelex.io.diagnostics import diagnostics
 
 TRIALS = int(os.environ.get("KINELEX_FUZZ_TRIALS", "40"))
 TOKEN = re.compile(rb'"[^"\n]*"|[\w.+-]+')
@@ -112,4 +112,4 @@ def test_only_our_own_error_comes_out(tmp_path, name):
         except kx.KinelexError as error:
             assert name in str(error)
         else:
-            list(suspicions(people[0]))
+            list(diagnostics(people[0]))

@@ -151,7 +151,7 @@ def test_a_c3d_parameter_that_would_crash_ezc3d_is_refused(samples, tmp_path, na
 def test_small_and_large_tables_are_parsed_alike(save, monkeypatch, cell):
     path = save("a.csv", [["time", "person", *columns("ab", "xy")], [0, "p", 1, 2, 3, 4], [0.1, "p", 5, cell, 7, 8]])
     (small,) = kx.read(path)
-    monkeypatch.setattr("kinelex.io.parsing._SMALL_BYTES", 0)
+    monkeypatch.setattr("kinelex.io.tables.parsing._SMALL_BYTES", 0)
     (large,) = kx.read(path)
     assert_allclose(small.positions, large.positions)
     assert (small.person, small.fps, small.seen[1, 0]) == (large.person, large.fps, "7" in cell)

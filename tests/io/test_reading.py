@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import kinelex as kx
 from kinelex import io
-from kinelex.io.names import standard_names
-from kinelex.presets import PRESETS
+from kinelex.core.presets import PRESETS
+from kinelex.io.inference.names import standard_names
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 

@@ -10,7 +10,7 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 import kinelex as kx
-from kinelex.limits import MAX_NESTING
+from kinelex.core.limits import MAX_NESTING
 from kinelex.models import storage
 
 

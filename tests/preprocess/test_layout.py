@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from kinelex import KinelexError, KinelexWarning, Recording, Skeleton
+from kinelex.core.recording import UP_AXES
 from kinelex.preprocess.layout import Layout
-from kinelex.recording import UP_AXES
 
 
 def pose(up="y", name=None, **joints):

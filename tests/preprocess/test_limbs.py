@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from kinelex import Skeleton
+from kinelex.core.presets import PRESETS
 from kinelex.preprocess.limbs import MOST_LIMBS, find_limbs
-from kinelex.presets import PRESETS
 
 
 def test_a_kinect_body_is_a_trunk_two_arms_and_two_legs():

@@ -11,7 +11,7 @@ import typer
 from kinelex.cli.options import with_option_groups
 from kinelex.cli.output import notes_shown, print_text, say
 from kinelex.cli.startup import claim_process
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 
 # Each is the function of that name, in the module of that name.
 COMMANDS = [

@@ -10,7 +10,7 @@ from kinelex.cli.guard import check_output
 from kinelex.cli.options import AsJson, Jobs, Scheduler
 from kinelex.cli.output import print_json, print_table, print_text, progress, working
 from kinelex.cli.report import Report, write_report
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 
 
 def benchmark(

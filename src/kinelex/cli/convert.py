@@ -10,7 +10,7 @@ from typer import Argument, Option
 from kinelex.cli.guard import check_output
 from kinelex.cli.options import Reading
 from kinelex.cli.output import print_text
-from kinelex.errors import KinelexError, note
+from kinelex.core.errors import KinelexError, note
 
 if TYPE_CHECKING:
     from kinelex.io.labels import Mark
@@ -46,8 +46,8 @@ def _holds_labels(file: Path, reading: Reading) -> bool:
 
 
 def _convert_labels(file: Path, output: Path, tiers: list[str], fps: float | None) -> None:
+    from kinelex.core.read_options import ReadOptions
     from kinelex.io.labels import read_labels, write_labels
-    from kinelex.read_options import ReadOptions
 
     marks = [_seen_from(output.parent, file.parent, mark) for mark in read_labels(file, tiers)]
     if rate := ReadOptions(fps=fps).fps:

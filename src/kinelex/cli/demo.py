@@ -7,10 +7,10 @@ from typer import Option
 
 from kinelex.cli.options import AsJson, Method
 from kinelex.cli.output import print_json, print_table, print_text, say, working
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 
 if TYPE_CHECKING:
-    from kinelex.corpus import Corpus
+    from kinelex.core.corpus import Corpus
 
 _TAUGHT = ("wave", "swipe left", "swipe right", "arms out", "clap", "punch", "squat", "jumping jack")
 _UNTAUGHT = "bow"
@@ -26,7 +26,7 @@ def demo(
 ) -> None:
     """Learn, name and find actions of simulated performers."""
     from kinelex import project
-    from kinelex.corpus import Corpus
+    from kinelex.core.corpus import Corpus
     from kinelex.datasets import simulated
 
     if save and save.exists() and (not save.is_dir() or any(save.iterdir())):

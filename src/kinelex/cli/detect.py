@@ -13,11 +13,11 @@ from kinelex.cli.options import AsJson, Jobs, ModelFile, Reading, Scheduler
 from kinelex.cli.output import print_json, print_table, progress, say
 from kinelex.cli.startup import without_scikit_learn
 from kinelex.cli.tuning import Tuning
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 
 if TYPE_CHECKING:
-    from kinelex.event import Event
-    from kinelex.project.archive import Search
+    from kinelex.core.event import Event
+    from kinelex.project.batch import Search
 
 Found = dict[Path, list["Event"]]
 
@@ -69,7 +69,7 @@ def detect(
 def _search(model_file: Path, tuning: Tuning, reading: Reading) -> "Search":
     from importlib.metadata import version
 
-    from kinelex.project.archive import Search
+    from kinelex.project.batch import Search
     from kinelex.project.journal import fingerprint
 
     identity = fingerprint(version("kinelex"), model_file, tuning, reading, reading.skeleton and Path(reading.skeleton))
@@ -107,7 +107,7 @@ def _targets(output: Path | None, recordings: list[Path]) -> dict[Path, list[Pat
 def _write(target: Path, found: Found) -> None:
     import json
 
-    from kinelex.atomic import atomic_write
+    from kinelex._util.atomic import atomic_write
     from kinelex.io.labels import Mark, write_labels
 
     if target.suffix.lower() == ".json":

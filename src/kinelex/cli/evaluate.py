@@ -11,7 +11,7 @@ from kinelex.cli.options import AsJson, Data, Jobs, Labelling, Reading, Schedule
 from kinelex.cli.output import print_json, print_table, print_text, progress
 from kinelex.cli.report import Report, write_report
 from kinelex.cli.tuning import Training
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 
 if TYPE_CHECKING:
     from kinelex.evaluation import Assessment

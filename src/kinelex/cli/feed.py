@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from kinelex.errors import import_extra
+from kinelex.core.errors import import_extra
 
 
 def feed(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 
 
 def check_output(output: Path | list[Path] | None, inputs: Iterable[Path | str | None]) -> None:

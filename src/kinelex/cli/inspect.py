@@ -7,11 +7,11 @@ from typer import Argument
 
 from kinelex.cli.options import AsJson, Reading
 from kinelex.cli.output import print_json, print_table, print_text
-from kinelex.errors import KinelexError, listing
+from kinelex.core.errors import KinelexError, listing
 
 if TYPE_CHECKING:
-    from kinelex.recording import Recording
-    from kinelex.skeleton import Skeleton
+    from kinelex.core.recording import Recording
+    from kinelex.core.skeleton import Skeleton
 
 Facts = dict[str, Any]
 
@@ -51,7 +51,7 @@ def _is_model(path: Path) -> bool:
 
 def _recording(path: Path, reading: Reading) -> Facts:
     from kinelex.io import read_file
-    from kinelex.io.suspicions import suspicions
+    from kinelex.io.diagnostics import diagnostics
     from kinelex.project.files import with_joints
 
     reader = reading.reader()
@@ -74,7 +74,7 @@ def _recording(path: Path, reading: Reading) -> Facts:
         "never_seen": [
             joint for joint, seen in zip(main.skeleton.joints, main.seen.sum(axis=0), strict=True) if not seen
         ],
-        "suspicious": [spot._asdict() for spot in suspicions(main)],
+        "suspicious": [spot._asdict() for spot in diagnostics(main)],
     }
 
 
@@ -146,7 +146,7 @@ def _print_model(facts: Facts) -> None:
 
 
 def _print_facts(facts: Facts, **more: object) -> None:
-    from kinelex.io.axes import SPELLED
+    from kinelex.io.inference.axes import SPELLED
 
     rows: dict[str, object] = {"file": facts["file"], "format": facts["format"]}
     if "joints" in facts:

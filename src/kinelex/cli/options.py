@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 from kinelex.cli.output import progress, working
-from kinelex.errors import KinelexError, note
+from kinelex.core.errors import KinelexError, note
 
 if TYPE_CHECKING:
-    from kinelex.corpus import Corpus
+    from kinelex.core.corpus import Corpus
+    from kinelex.core.read_options import ReadOptions
+    from kinelex.core.recording import Recording
     from kinelex.project import Reader
-    from kinelex.read_options import ReadOptions
-    from kinelex.recording import Recording
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `kinelex train` wrote.")]
 Data = Annotated[
@@ -49,8 +49,8 @@ class Reading:
     person: Annotated[str | None, Option(metavar="ID", help="Use this person only: an id, main or all.")] = None
 
     def options(self) -> "ReadOptions":
+        from kinelex.core.read_options import ReadOptions
         from kinelex.io import to_skeleton
-        from kinelex.read_options import ReadOptions
 
         size = re.fullmatch(r"\s*(\d+)\s*[xX,\u00d7]\s*(\d+)\s*", self.image_size or "")
         if self.image_size and not size:
@@ -88,7 +88,7 @@ class Labelling:
     def load(self, data: Path, reading: Reading, model: object = None) -> "Corpus":
         """The labelled recordings of a user's folder, or of a public dataset in its publisher's layout."""
         from kinelex import datasets, project
-        from kinelex.corpus import Corpus
+        from kinelex.core.corpus import Corpus
         from kinelex.datasets import florence
         from kinelex.project.files import with_joints
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
-from kinelex.errors import KinelexWarning
+from kinelex.core.errors import KinelexWarning
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -78,7 +78,7 @@ def progress(items: Iterable[Item], description: str, total: int | None = None) 
 @contextmanager
 def notes_shown() -> Iterator[None]:
     """Print each distinct warning as one plain line, and likewise the notice that Numba has to compile."""
-    logger, handler = logging.getLogger("kinelex.jit"), _FirstMessage()
+    logger, handler = logging.getLogger("kinelex._util.jit"), _FirstMessage()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:

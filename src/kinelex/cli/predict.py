@@ -10,12 +10,12 @@ from typer import Argument, Option
 from kinelex.cli.options import AsJson, ModelFile, Reading
 from kinelex.cli.output import print_json, print_table, progress
 from kinelex.cli.startup import without_scikit_learn
-from kinelex.errors import listing, note
+from kinelex.core.errors import listing, note
 
 if TYPE_CHECKING:
+    from kinelex.core.recording import Recording
     from kinelex.models.classifier import Recognition
     from kinelex.project.problems import Problems
-    from kinelex.recording import Recording
 
 _Clip = tuple[Path, "Recording"]
 _BATCH = 96

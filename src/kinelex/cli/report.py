@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from kinelex.cli.output import progress, say, working
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 
 if TYPE_CHECKING:
     from kinelex.evaluation import Results

@@ -13,7 +13,7 @@ from typer import Option
 from kinelex.cli.options import ModelFile, Reading
 from kinelex.cli.output import say
 from kinelex.cli.tuning import Tuning
-from kinelex.errors import KinelexError, import_extra
+from kinelex.core.errors import KinelexError, import_extra
 
 if TYPE_CHECKING:
     from kinelex.live.hub import Hub

@@ -10,11 +10,11 @@ from kinelex.cli.guard import check_output
 from kinelex.cli.options import Labelling, Reading
 from kinelex.cli.output import print_text, working
 from kinelex.cli.tuning import Tuning
-from kinelex.errors import KinelexError, note
+from kinelex.core.errors import KinelexError, note
 
 if TYPE_CHECKING:
-    from kinelex.event import Event
-    from kinelex.recording import Recording
+    from kinelex.core.event import Event
+    from kinelex.core.recording import Recording
 
 
 def show(
@@ -78,7 +78,7 @@ def _detected(model: Any, person: "Recording") -> list["Event"]:
 
 
 def _throughout(label: str, recording: "Recording") -> "Event":
-    from kinelex.event import Event
+    from kinelex.core.event import Event
 
     return Event(label, *((0, len(recording)) if recording.times is None else recording.span))
 

@@ -12,7 +12,7 @@ from kinelex.cli.output import print_json, print_table, say, working
 from kinelex.cli.tuning import Training
 
 if TYPE_CHECKING:
-    from kinelex.corpus import Corpus
+    from kinelex.core.corpus import Corpus
 
 
 def train(

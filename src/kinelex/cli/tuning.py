@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 from typer import Option
 
 from kinelex.cli.options import Method
-from kinelex.errors import KinelexError, listing
+from kinelex.core.errors import KinelexError, listing
 
 Value = TypeVar("Value")
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from kinelex.arrays import Bools, Floats, Ints
+from kinelex._util.jit import kernel
+from kinelex._util.threads import one_blas_thread
 from kinelex.codebooks.nearest import cell_totals, closeness, nearest_centres, squared_errors
-from kinelex.errors import KinelexError
-from kinelex.jit import kernel
-from kinelex.threads import one_blas_thread
+from kinelex.core.arrays import Bools, Floats, Ints
+from kinelex.core.errors import KinelexError
 
 # Time and memory grow with the square of the points: these take 500 MB at the median.
 MAX_POINTS = 10_000

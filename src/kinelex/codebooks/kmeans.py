@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kinelex.arrays import Floats
 from kinelex.codebooks.nearest import cell_totals, nearest_centres
+from kinelex.core.arrays import Floats
 
 
 def train_kmeans(points: Floats, count: int, epochs: int, random: np.random.Generator) -> Floats:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.jit import kernel
-from kinelex.threads import in_threads, parts
+from kinelex._util.jit import kernel
+from kinelex._util.threads import in_threads, parts
+from kinelex.core.arrays import Floats, Ints
 
 _BLOCK = 2**19  # scores held at once: memory stays flat, and they are still in the cache when they are read
 _THREAD_SHARE = 40_000_000  # multiplications, about a millisecond's, that a thread takes at a time

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from kinelex.arrays import Floats
+from kinelex._util.threads import one_blas_thread
 from kinelex.codebooks.nearest import cell_totals, nearest_centres
-from kinelex.threads import one_blas_thread
+from kinelex.core.arrays import Floats
 
 _LAST_RADIUS = 0.15
 _SAMPLE = 32

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from kinelex.corpus import Corpus
-from kinelex.io.research import read_action3d
-from kinelex.recording import Recording
+from kinelex.core.corpus import Corpus
+from kinelex.core.recording import Recording
+from kinelex.io.formats.kinect_datasets import read_action3d
 
 FILES = "a??_s??_e??_skeleton3D.txt"
 CLASSES = (

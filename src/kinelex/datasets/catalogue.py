@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from kinelex.corpus import Corpus
+from kinelex.core.corpus import Corpus
+from kinelex.core.errors import KinelexError
 from kinelex.datasets import action3d, daily_activity, florence, ipn_hand, msrc12, utkinect
-from kinelex.errors import KinelexError
 
 
 @dataclass(frozen=True)

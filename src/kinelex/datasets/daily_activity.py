@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from kinelex.corpus import Corpus
-from kinelex.io.research import read_daily_activity, read_daily_activity_original
+from kinelex.core.corpus import Corpus
+from kinelex.io.formats.kinect_datasets import read_daily_activity, read_daily_activity_original
 
 FILES = "a??_s??_e??_skeleton[._]*"  # skeleton.txt or skeleton_proj.txt, but not Action3D's skeleton3D.txt
 CLASSES = (

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from kinelex.corpus import Corpus
-from kinelex.io.research import read_florence
+from kinelex.core.corpus import Corpus
+from kinelex.io.formats.kinect_datasets import read_florence
 
 FILE = "Florence_dataset_WorldCoordinates.txt"
 CLASSES = ["wave", "drink", "answer phone", "clap", "tie lace", "sit down", "stand up", "read watch", "bow"]

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from kinelex.corpus import Corpus
-from kinelex.event import Event
+from kinelex.core.corpus import Corpus
+from kinelex.core.event import Event
 from kinelex.io import ReadOptions, read_many
 from kinelex.io.tables import read_table
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.corpus import Corpus
-from kinelex.errors import KinelexError
-from kinelex.event import Event
-from kinelex.io.research import read_msrc12
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.corpus import Corpus
+from kinelex.core.errors import KinelexError
+from kinelex.core.event import Event
+from kinelex.io.formats.kinect_datasets import read_msrc12
 from kinelex.io.text import number_rows, read_lines
 
 FILES = "P?_?_*_p??.csv"

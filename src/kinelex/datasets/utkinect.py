@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from kinelex.corpus import Corpus
-from kinelex.errors import KinelexError
-from kinelex.event import Event
-from kinelex.io.research import read_utkinect
+from kinelex.core.corpus import Corpus
+from kinelex.core.errors import KinelexError
+from kinelex.core.event import Event
+from kinelex.io.formats.kinect_datasets import read_utkinect
 from kinelex.io.text import read_lines
 
 FILES = "joints_s??_e??.txt"

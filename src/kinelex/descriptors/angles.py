@@ -4,9 +4,9 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.jit import kernel
-from kinelex.skeleton import Skeleton
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.skeleton import Skeleton
 
 Triple = tuple[str, str, str]  # a joint, the vertex, and another joint
 

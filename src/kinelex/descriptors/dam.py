@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.jit import kernel
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
 from kinelex.preprocess.arc_length import resample_by_arc_length
 from kinelex.preprocess.bones import body_size
 from kinelex.preprocess.smoothing import smooth

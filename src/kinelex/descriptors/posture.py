@@ -9,12 +9,12 @@ from typing import Self
 
 import numpy as np
 
-from kinelex.arrays import Bools, Floats, Ints
-from kinelex.jit import kernel
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Bools, Floats, Ints
+from kinelex.core.skeleton import Skeleton
 from kinelex.preprocess.bones import bone_length, learn_bone_lengths
 from kinelex.preprocess.facing import rightward
 from kinelex.preprocess.layout import Layout
-from kinelex.skeleton import Skeleton
 from kinelex.storable import Storable
 
 _SIZE_MEMORY, _FACING_MEMORY = 2.0, 1.0  # seconds

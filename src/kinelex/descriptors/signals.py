@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
 from kinelex.descriptors.angles import measure_angles
-from kinelex.jit import kernel
 from kinelex.preprocess.bones import body_size, normalise_bones
 from kinelex.preprocess.facing import rightward, turn
 from kinelex.preprocess.layout import adapt

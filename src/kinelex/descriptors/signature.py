@@ -10,13 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.recording import Recording
 from kinelex.descriptors import covariance, moments
 from kinelex.descriptors.limb_motion import limb_motion, limb_rows, mean_posture
-from kinelex.jit import kernel
 from kinelex.preprocess.body import Body
 from kinelex.preprocess.layout import Layout
-from kinelex.recording import Recording
 from kinelex.storable import Storable
 
 _MOMENTS_WEIGHT = 0.6  # beside 1 for the covariance

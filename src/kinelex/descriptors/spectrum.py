@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kinelex.arrays import Floats
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats
 from kinelex.descriptors.measures import MEASURES
-from kinelex.jit import kernel
 
 COEFFICIENTS = 100
 SPAN = 45

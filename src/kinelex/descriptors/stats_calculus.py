@@ -9,19 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 
-from kinelex.arrays import Floats, Ints
-from kinelex.corpus import as_recordings
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.corpus import as_recordings
+from kinelex.core.errors import KinelexError
+from kinelex.core.recording import Recording
 from kinelex.descriptors.angles import Triple, angle_triples, index_triples
 from kinelex.descriptors.measures import HALF_WINDOW, MEASURES, window_measures
 from kinelex.descriptors.projection import project
 from kinelex.descriptors.signals import Rig, no_bearings, pose_signals, resting_bones
 from kinelex.descriptors.spectrum import COEFFICIENTS, DCT_ORDERS, SPAN, cosine_basis, magnitude_differences
-from kinelex.errors import KinelexError
 from kinelex.estimator import Estimator
 from kinelex.preprocess.bones import learn_bone_lengths
 from kinelex.preprocess.layout import Layout
 from kinelex.preprocess.smoothing import smooth, smoothing_radius
-from kinelex.recording import Recording
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

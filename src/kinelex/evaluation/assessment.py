@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from kinelex.arrays import Ints
-from kinelex.corpus import Corpus
-from kinelex.errors import KinelexError, listing, note
+from kinelex.core.arrays import Ints
+from kinelex.core.corpus import Corpus
+from kinelex.core.errors import KinelexError, listing, note
 from kinelex.evaluation import duplicates
 from kinelex.evaluation.experiment import (
     FALSE_ALARMS,

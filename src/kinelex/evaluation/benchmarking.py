@@ -4,8 +4,8 @@ import os
 from dataclasses import replace
 from typing import Any
 
+from kinelex.core.errors import KinelexError, note
 from kinelex.datasets.catalogue import DATASETS, locate
-from kinelex.errors import KinelexError, note
 from kinelex.evaluation import duplicates
 from kinelex.evaluation.experiment import Entry
 from kinelex.evaluation.protocols import Protocol, Setting, registered

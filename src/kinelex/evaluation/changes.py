@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from kinelex.core.recording import Recording
 from kinelex.preprocess.facing import turn
-from kinelex.recording import Recording
 
 Change = Callable[[Recording, np.random.Generator], Recording]
 

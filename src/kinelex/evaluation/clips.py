@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kinelex.arrays import Bools, Floats, Ints, Labels
-from kinelex.corpus import Corpus
+from kinelex.core.arrays import Bools, Floats, Ints, Labels
+from kinelex.core.corpus import Corpus
 
 
 @dataclass(frozen=True, eq=False)

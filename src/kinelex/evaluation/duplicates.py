@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kinelex.arrays import Ints
-from kinelex.corpus import Corpus
-from kinelex.errors import listing
+from kinelex.core.arrays import Ints
+from kinelex.core.corpus import Corpus
+from kinelex.core.errors import listing
 from kinelex.evaluation.splits import Split
 from kinelex.project.checks import originals
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.corpus import Corpus
-from kinelex.event import Event
-from kinelex.recording import TIME_TOLERANCE, Recording
+from kinelex.core.arrays import Floats
+from kinelex.core.corpus import Corpus
+from kinelex.core.event import Event
+from kinelex.core.recording import TIME_TOLERANCE, Recording
 
 if TYPE_CHECKING:
     from kinelex.models.action_detector import ActionDetector

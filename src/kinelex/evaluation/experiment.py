@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from kinelex.corpus import Corpus
+from kinelex.core.corpus import Corpus
+from kinelex.core.event import Event
 from kinelex.evaluation.clips import Predictions
 from kinelex.evaluation.events import LOOSE, STRICT, StreamScores, score_detector
 from kinelex.evaluation.splits import Split
-from kinelex.event import Event
 
 ACCURACY = "accuracy %"
 FALSE_ALARMS = "false alarms a minute"

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from kinelex.arrays import Ints
-from kinelex.corpus import Annotation, Corpus, holdout_groups
-from kinelex.errors import KinelexError, listing
+from kinelex.core.arrays import Ints
+from kinelex.core.corpus import Annotation, Corpus, holdout_groups
+from kinelex.core.errors import KinelexError, listing
+from kinelex.core.recording import Recording
 from kinelex.evaluation.splits import Split, grouped_folds
-from kinelex.recording import Recording
 
 
 @dataclass(frozen=True)

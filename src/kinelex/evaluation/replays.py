@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.corpus import Corpus
-from kinelex.event import Event
+from kinelex.core.arrays import Floats
+from kinelex.core.corpus import Corpus
+from kinelex.core.event import Event
+from kinelex.core.recording import Recording
 from kinelex.preprocess.bones import body_size
-from kinelex.recording import Recording
 
 Labelled = tuple[Recording, list[Event]]
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Bools, Ints
-from kinelex.corpus import Annotation, Corpus, holdout_groups
-from kinelex.errors import KinelexError, listing
+from kinelex.core.arrays import Bools, Ints
+from kinelex.core.corpus import Annotation, Corpus, holdout_groups
+from kinelex.core.errors import KinelexError, listing
 
 
 class Split(NamedTuple):

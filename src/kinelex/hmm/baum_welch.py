@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
 from kinelex.hmm.model import HMM
-from kinelex.jit import kernel
 
 TOPOLOGIES = ("left-to-right", "full")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kinelex.arrays import Floats
+from kinelex.core.arrays import Floats
 from kinelex.storable import Storable
 
 

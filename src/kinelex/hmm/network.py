@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
 from kinelex.hmm.model import HMM
 from kinelex.hmm.trellis import Trellis, advance, side_by_side
-from kinelex.jit import kernel
 
 _BLANK_COST = 1.0
 

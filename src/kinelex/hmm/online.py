@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
 from kinelex.hmm.network import Network, step
-from kinelex.jit import kernel
 
 # The best path to each state carries a token: when it entered its present model, the log-likelihood that it has
 # gained there over the background, and when its last finished action stopped. A finished action is such a token and

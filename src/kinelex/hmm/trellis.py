@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
 from kinelex.hmm.model import HMM
-from kinelex.jit import kernel
 
 _LOST_IN_ROUNDING = 37.0  # exp(-37) is below the precision of a float64
 

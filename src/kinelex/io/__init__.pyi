@@ -1,5 +1,5 @@
-from .camera import correct_view as correct_view
 from .formats import FORMATS as FORMATS
+from .inference.camera import correct_view as correct_view
 from .reading import ReadOptions as ReadOptions
 from .reading import is_recording as is_recording
 from .reading import read as read

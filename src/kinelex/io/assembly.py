@@ -1,17 +1,17 @@
 """From the poses in a file to Recordings: the steps that all formats share."""
 
-from kinelex.arrays import Floats
-from kinelex.errors import note
-from kinelex.io import joints
-from kinelex.io.axes import SPELLED, likely_up, usual_up
-from kinelex.io.camera import are_fractions, correct_view
-from kinelex.io.clock import clock_of
-from kinelex.io.matching import skeleton_of
-from kinelex.io.people import tracks_of
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import note
+from kinelex.core.read_options import AUTO, ReadOptions
+from kinelex.core.recording import Recording
+from kinelex.core.skeleton import Skeleton
+from kinelex.io.inference import joints
+from kinelex.io.inference.axes import SPELLED, likely_up, usual_up
+from kinelex.io.inference.camera import are_fractions, correct_view
+from kinelex.io.inference.clock import clock_of
+from kinelex.io.inference.people import tracks_of
+from kinelex.io.inference.skeleton import skeleton_of
 from kinelex.io.poses import Poses
-from kinelex.read_options import AUTO, ReadOptions
-from kinelex.recording import Recording
-from kinelex.skeleton import Skeleton
 
 
 def assemble(poses: Poses, name: str, given: ReadOptions, remembered: ReadOptions) -> list[Recording]:

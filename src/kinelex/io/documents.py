@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
+from kinelex.core.limits import MAX_NESTING
 from kinelex.io.text import open_text
-from kinelex.limits import MAX_NESTING
 
 
 def read_json(path: Path, compact: Callable[[dict[str, Any]], Any] | None = None) -> Any:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kinelex.arrays import Floats, Ints
-from kinelex.errors import KinelexError
-from kinelex.limits import MAX_COORDINATES, MAX_JOINTS
-from kinelex.read_options import AUTO
-from kinelex.skeleton import Skeleton
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.errors import KinelexError
+from kinelex.core.limits import MAX_COORDINATES, MAX_JOINTS
+from kinelex.core.read_options import AUTO
+from kinelex.core.skeleton import Skeleton
 
 # What files call the arguments of `Poses.state_camera`.
 CAMERA_KEYS = {"fps": {"fps", "frame_rate", "framerate", "video_fps"}} | {

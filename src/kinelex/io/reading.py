@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
+from kinelex.core.read_options import AUTO, ReadOptions
+from kinelex.core.recording import Recording
+from kinelex.core.skeleton import Skeleton
 from kinelex.io.assembly import assemble
 from kinelex.io.documents import read_json
 from kinelex.io.formats import FORMATS, format_of
 from kinelex.io.skeleton_file import to_skeleton
 from kinelex.io.source import Source
 from kinelex.io.text import check_size
-from kinelex.read_options import AUTO, ReadOptions
-from kinelex.recording import Recording
-from kinelex.skeleton import Skeleton
 
 __all__ = ["ReadOptions", "Reading", "is_recording", "read", "read_file", "read_many"]
 

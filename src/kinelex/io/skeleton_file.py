@@ -5,10 +5,10 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from kinelex.errors import KinelexError, listing
+from kinelex.core.errors import KinelexError, listing
+from kinelex.core.skeleton import Skeleton
 from kinelex.io.documents import read_json
 from kinelex.io.text import open_text
-from kinelex.skeleton import Skeleton
 
 FIELDS = ("joints", "bones", "mirror", "heading", "name")
 

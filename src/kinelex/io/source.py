@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 from kinelex.io.tables import Head
 from kinelex.io.text import open_text
 

@@ -9,9 +9,9 @@ from typing import TextIO
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.errors import KinelexError
-from kinelex.limits import MAX_FILE_BYTES
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError
+from kinelex.core.limits import MAX_FILE_BYTES
 
 _FLOAT = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE | re.ASCII)
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from kinelex.errors import KinelexError, note
-from kinelex.io import joints
-from kinelex.io.axes import SPELLED, likely_up, usual_up
+from kinelex.core.errors import KinelexError, note
+from kinelex.core.recording import Recording
+from kinelex.io.inference import joints
+from kinelex.io.inference.axes import SPELLED, likely_up, usual_up
 from kinelex.io.tables import write_table
-from kinelex.recording import Recording
 
 
 def write(recordings: Recording | Iterable[Recording], path: str | os.PathLike[str]) -> None:

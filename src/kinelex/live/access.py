@@ -10,7 +10,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 
 _COOKIE = "kinelex_token"
 _HEADERS = [

@@ -4,10 +4,10 @@ from collections import deque
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.errors import KinelexError
-from kinelex.jit import kernel
-from kinelex.limits import MAX_PEOPLE
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError
+from kinelex.core.limits import MAX_PEOPLE
 from kinelex.live.messages import Frame
 from kinelex.preprocess.ticks import ABSENCE
 from kinelex.tracking import Tracker

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
+from kinelex.core.read_options import AUTO
 from kinelex.io import ReadOptions
 from kinelex.live.crowd import leaps
 from kinelex.live.intake import Intake
 from kinelex.live.messages import Frame, Message
 from kinelex.live.session import Send, Session
 from kinelex.models.action_detector import ActionDetector
-from kinelex.read_options import AUTO
 from kinelex.tracking import Tracker
 
 MAX_CLIENTS = 2_000

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.errors import KinelexError
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError
+from kinelex.core.read_options import AUTO
+from kinelex.core.recording import check_up
+from kinelex.core.skeleton import Skeleton
 from kinelex.io import ReadOptions, correct_view
-from kinelex.io.axes import standing_axis, usual_up
-from kinelex.io.camera import are_fractions
-from kinelex.io.joints import IN_IMAGES, IN_SPACE, by_count
+from kinelex.io.inference.axes import standing_axis, usual_up
+from kinelex.io.inference.camera import are_fractions
+from kinelex.io.inference.joints import IN_IMAGES, IN_SPACE, by_count
 from kinelex.live.messages import Frame, Message, parse_frame
-from kinelex.read_options import AUTO
-from kinelex.recording import check_up
-from kinelex.skeleton import Skeleton
 
 
 class Intake:

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import jiter
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.errors import KinelexError
-from kinelex.event import Event
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError
+from kinelex.core.event import Event
+from kinelex.core.limits import MAX_JOINTS
+from kinelex.core.skeleton import Skeleton
 from kinelex.io import ReadOptions
 from kinelex.io.poses import hide_zeros
-from kinelex.limits import MAX_JOINTS
-from kinelex.skeleton import Skeleton
 
 MAX_MESSAGE_BYTES = 256 * 1024  # room for the most joints that a skeleton may have
 MAX_NAME_LENGTH = 100

@@ -13,15 +13,15 @@ from pythonosc.osc_message import OscMessage, ParseError
 from pythonosc.osc_message_builder import OscMessageBuilder
 from pythonosc.parsing import osc_types
 
-from kinelex.errors import KinelexError, note
-from kinelex.limits import MAX_JOINTS
+from kinelex.core.errors import KinelexError, note
+from kinelex.core.limits import MAX_JOINTS
+from kinelex.core.skeleton import Skeleton
 from kinelex.live import messages
 from kinelex.live.access import Access
 from kinelex.live.allowance import FLOODING, Allowance
 from kinelex.live.hub import Hub
 from kinelex.live.messages import Message
 from kinelex.live.session import Session
-from kinelex.skeleton import Skeleton
 
 MAX_SENDERS = 500
 _MOST_NOTES = 10

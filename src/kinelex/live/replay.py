@@ -5,12 +5,12 @@ import heapq
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
+from kinelex.core.recording import Recording
 from kinelex.io import ReadOptions
 from kinelex.live.hub import Hub
 from kinelex.live.intake import Intake
 from kinelex.live.messages import Frame
 from kinelex.live.session import Session
-from kinelex.recording import Recording
 
 
 async def replay(hub: Hub, people: Sequence[Recording], speed: float = 1.0, loop: bool = False) -> None:

@@ -12,7 +12,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.routing import BaseRoute
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 from kinelex.live import osc, websocket
 from kinelex.live.access import Access, guarded
 from kinelex.live.hub import Hub, warm_up

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from kinelex.errors import KinelexError
-from kinelex.event import Event
+from kinelex.core.errors import KinelexError
+from kinelex.core.event import Event
 from kinelex.live import messages
 from kinelex.live.crowd import Crowd
 from kinelex.live.intake import Intake, guessed

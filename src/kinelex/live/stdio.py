@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import count
 from typing import BinaryIO
 
-from kinelex.errors import KinelexError, note
+from kinelex.core.errors import KinelexError, note
 from kinelex.live import messages
 from kinelex.live.hub import Hub
 from kinelex.live.messages import MAX_MESSAGE_BYTES, Message

@@ -10,7 +10,7 @@ from starlette.responses import PlainTextResponse
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 from kinelex.live import messages
 from kinelex.live.allowance import FLOODING, Allowance
 from kinelex.live.hub import Hub

@@ -7,16 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from kinelex.arrays import Floats, Labels
-from kinelex.corpus import Annotation, Corpus
-from kinelex.errors import KinelexError, listing, note
+from kinelex.core.arrays import Floats, Labels
+from kinelex.core.corpus import Annotation, Corpus
+from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.event import Event
+from kinelex.core.recording import Recording
+from kinelex.core.skeleton import Skeleton
 from kinelex.estimator import Estimator
-from kinelex.event import Event
 from kinelex.models.classifier import ClipClassifier
 from kinelex.models.stream import Decoder, Report, Stream
 from kinelex.preprocess.layout import Layout
-from kinelex.recording import Recording
-from kinelex.skeleton import Skeleton
 
 AS_TRAINED = "as trained"
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from kinelex.arrays import Bools, Floats, Ints, Labels
-from kinelex.corpus import Corpus, as_recordings
-from kinelex.errors import KinelexError, listing
+from kinelex.core.arrays import Bools, Floats, Ints, Labels
+from kinelex.core.corpus import Corpus, as_recordings
+from kinelex.core.errors import KinelexError, listing
+from kinelex.core.recording import Recording
 from kinelex.estimator import Estimator
 from kinelex.preprocess.layout import Layout
-from kinelex.recording import Recording
 
 
 class Recognition(NamedTuple):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.jit import kernel
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
 from kinelex.models.readout import Response
 from kinelex.storable import Storable
 

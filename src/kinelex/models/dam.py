@@ -4,14 +4,14 @@ from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 
-from kinelex.arrays import Bools, Floats, Ints
+from kinelex._util.threads import in_threads, one_blas_thread, parts
 from kinelex.codebooks.nearest import cell_totals, nearest_centres, squared_errors
-from kinelex.corpus import holdout_groups
+from kinelex.core.arrays import Bools, Floats, Ints
+from kinelex.core.corpus import holdout_groups
+from kinelex.core.recording import Recording
 from kinelex.descriptors.dam import unit_windows
 from kinelex.models.classifier import ClipClassifier
 from kinelex.models.dam_vocabulary import CHUNK, DAMEstimator
-from kinelex.recording import Recording
-from kinelex.threads import in_threads, one_blas_thread, parts
 
 # The settings that give the paper's equations to the letter.
 LITERAL = {"power": 1.0, "components": None, "softness": 0.0, "balanced": False}

@@ -7,19 +7,19 @@ from typing import Self
 import numpy as np
 from sklearn.base import TransformerMixin
 
-from kinelex.arrays import Floats, Ints
+from kinelex._util.threads import in_threads, one_blas_thread, parts
 from kinelex.codebooks.kmeans import train_kmeans
 from kinelex.codebooks.nearest import closeness
 from kinelex.codebooks.som import train_som
-from kinelex.corpus import as_recordings
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.corpus import as_recordings
+from kinelex.core.errors import note
+from kinelex.core.recording import Recording
 from kinelex.descriptors import dam
-from kinelex.errors import note
 from kinelex.estimator import Estimator
 from kinelex.models.classifier import require_somebody
 from kinelex.preprocess.facing import face_forward
 from kinelex.preprocess.layout import Layout
-from kinelex.recording import Recording
-from kinelex.threads import in_threads, one_blas_thread, parts
 
 CHUNK = 32  # clips that a thread takes at a time
 _WINDOWS_PER_CELL = 128  # more than this would not move the centres, so the clusterer gets a sample

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.corpus import Corpus
+from kinelex._util.threads import one_blas_thread
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.corpus import Corpus
 from kinelex.descriptors.posture import PostureFeatures
 from kinelex.models.action_detector import ActionDetector, sensitivities
 from kinelex.models.detector_chain import Chain
@@ -16,7 +17,6 @@ from kinelex.models.detector_pieces import Pieces
 from kinelex.models.detector_rehearsal import PHASES, Rehearsal
 from kinelex.models.recognizer import Recognizer
 from kinelex.models.sides import Mirror
-from kinelex.threads import one_blas_thread
 
 _LAG = 0.2  # seconds that the network sees beyond the tick that it names
 _LANES, _TICKS, _BATCHES = 16, 32, 25  # streams side by side, ticks in a batch, and batches made at a time

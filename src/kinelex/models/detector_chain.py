@@ -6,8 +6,8 @@ every phase again. Any action may follow any other at the same price. Prices are
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.jit import kernel
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
 from kinelex.models.detector_rehearsal import PHASES
 
 RING = 512  # ticks that are remembered

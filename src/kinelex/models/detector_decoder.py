@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kinelex.arrays import Bools, Floats
+from kinelex.core.arrays import Bools, Floats
 from kinelex.descriptors.posture import Follower
 from kinelex.models.detector_chain import RING, Chain
 from kinelex.models.detector_rehearsal import PHASES

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Bools, Floats, Ints
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Bools, Floats, Ints
+from kinelex.core.skeleton import Skeleton
 from kinelex.descriptors.posture import links
-from kinelex.jit import kernel
-from kinelex.skeleton import Skeleton
 
 _TWIST, _BEND = 0.12, 0.08  # radians, about: of the whole body, and of each bone from its parent
 _BUILD, _JITTER = 0.04, 0.015  # bone lengths: each joint's lasting offset, and its noise

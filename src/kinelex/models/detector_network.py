@@ -14,8 +14,8 @@ from typing import Self
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.jit import kernel
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
 from kinelex.storable import Storable
 
 WIDTH, LAYERS = 96, 2

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from kinelex.arrays import Bools, Floats, Ints, Labels
-from kinelex.corpus import Corpus
+from kinelex.core.arrays import Bools, Floats, Ints, Labels
+from kinelex.core.corpus import Corpus
 from kinelex.descriptors.posture import Follower, learn_proportions
 from kinelex.preprocess.layout import Layout
 from kinelex.preprocess.ticks import visits

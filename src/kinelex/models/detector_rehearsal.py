@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Bools, Floats, Ints
+from kinelex.core.arrays import Bools, Floats, Ints
+from kinelex.core.skeleton import Skeleton
 from kinelex.models.detector_manners import draw_manners, perform
 from kinelex.models.detector_pieces import BACKGROUND, Pieces
-from kinelex.skeleton import Skeleton
 
 PHASES = 4  # equal parts of an action
 

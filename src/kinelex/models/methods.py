@@ -3,7 +3,7 @@
 from typing import Any
 
 import kinelex
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 
 METHODS = ("auto", "dam", "stats-calculus")
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Bools, Floats, Ints, Labels
+from kinelex.core.arrays import Bools, Floats, Ints, Labels
 from kinelex.models import ridge, sides
 from kinelex.storable import Storable
 

@@ -5,18 +5,18 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from kinelex.arrays import Bools, Floats, Ints
-from kinelex.corpus import holdout_groups
+from kinelex._util.threads import in_threads, one_blas_thread, parts
+from kinelex.core.arrays import Bools, Floats, Ints
+from kinelex.core.corpus import holdout_groups
+from kinelex.core.errors import KinelexError
+from kinelex.core.recording import Recording
 from kinelex.descriptors.signature import Signature
-from kinelex.errors import KinelexError
 from kinelex.models import ridge, sides
 from kinelex.models.classifier import ClipClassifier
 from kinelex.models.confidence import Confidence, Trial
 from kinelex.models.readout import fit_readout
 from kinelex.preprocess.alterations import altered, shaken
 from kinelex.preprocess.bones import body_size
-from kinelex.recording import Recording
-from kinelex.threads import in_threads, one_blas_thread, parts
 
 _SIGNATURE_SAMPLE = 64  # clips from which the signature is learnt
 _LARGEST_KERNEL = 3200  # clips; a larger set is judged by a sample of half this, and fitted in batches

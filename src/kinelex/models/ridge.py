@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Bools, Floats, Ints
+from kinelex.core.arrays import Bools, Floats, Ints
 
 # A class that keeps its side still learns a little from mirror images, since most of the body does the same in both.
 SIDED, EITHER_SIDE = 0.3, 1.0

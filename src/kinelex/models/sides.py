@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from kinelex.arrays import Bools, Floats, Labels
-from kinelex.errors import KinelexError, listing
+from kinelex.core.arrays import Bools, Floats, Labels
+from kinelex.core.errors import KinelexError, listing
 
 Mirror = str | bool | Mapping[Any, bool]
 

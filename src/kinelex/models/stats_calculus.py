@@ -4,15 +4,15 @@ from functools import cached_property
 
 import numpy as np
 
-from kinelex.arrays import Bools, Floats, Ints
-from kinelex.corpus import holdout_groups
+from kinelex._util.threads import one_blas_thread
+from kinelex.core.arrays import Bools, Floats, Ints
+from kinelex.core.corpus import holdout_groups
+from kinelex.core.recording import Recording
 from kinelex.hmm.trellis import Trellis, log_likelihoods, side_by_side
 from kinelex.models.classifier import ClipClassifier
 from kinelex.models.stats_calculus_models import StatsCalculusEstimator
 from kinelex.models.stats_calculus_ranges import learn_ranges
 from kinelex.preprocess.ticks import visits
-from kinelex.recording import Recording
-from kinelex.threads import one_blas_thread
 
 # Neighbouring frames are far from independent, so for probabilities a clip counts as this many, whatever its length.
 _INDEPENDENT_FRAMES = 4.0

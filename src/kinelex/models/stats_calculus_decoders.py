@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kinelex.arrays import Bools, Floats, Ints
+from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.descriptors.signals import no_bearings
 from kinelex.hmm.network import Network, window_states
 from kinelex.hmm.online import OnlineViterbi, Passage

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.corpus import Corpus, holdout_groups
+from kinelex._util.threads import one_blas_thread
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.corpus import Corpus, holdout_groups
 from kinelex.hmm.model import HMM
 from kinelex.hmm.network import Network, in_parallel
 from kinelex.models.action_detector import ActionDetector
@@ -18,7 +19,6 @@ from kinelex.models.stats_calculus_models import StatsCalculusEstimator, Trainer
 from kinelex.models.stats_calculus_ranges import learn_ranges
 from kinelex.models.stream import Decoder
 from kinelex.preprocess.ticks import visits
-from kinelex.threads import one_blas_thread
 
 _FRAMES_PER_STATE = 2.5  # a path spends a frame in every state, so an action can be this much faster than was taught
 _IDLE_STATES = 6

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
+from kinelex._util.jit import kernel
 from kinelex.codebooks.affinity import MAX_POINTS, find_exemplars
 from kinelex.codebooks.nearest import nearest_centre
+from kinelex.core.arrays import Floats, Ints
 from kinelex.descriptors.projection import NORMALISATIONS, learn_projection
 from kinelex.descriptors.stats_calculus import DESCRIPTORS, StatsCalculusDescriptor
 from kinelex.estimator import Estimator
 from kinelex.hmm.baum_welch import TOPOLOGIES, baum_welch, from_equal_segments
 from kinelex.hmm.model import HMM
-from kinelex.jit import kernel
 from kinelex.preprocess.layout import Layout
 
 # The settings that follow the paper's text, and add nothing to it.

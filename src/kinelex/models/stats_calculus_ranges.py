@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinelex.arrays import Bools, Floats, Ints
-from kinelex.jit import kernel
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.storable import Storable
 
 # Distances are in bone lengths or radians, and those between sets of signals are root mean squares.

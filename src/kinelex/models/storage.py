@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinelex import models
-from kinelex.atomic import atomic_write
-from kinelex.errors import KinelexError
+from kinelex._util.atomic import atomic_write
+from kinelex.core.errors import KinelexError
+from kinelex.core.limits import MAX_MODEL_BYTES, MAX_NESTING
 from kinelex.estimator import Estimator
-from kinelex.limits import MAX_MODEL_BYTES, MAX_NESTING
 from kinelex.storable import Storable
 
 FORMAT_VERSION = 1

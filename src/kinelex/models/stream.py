@@ -7,13 +7,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kinelex.arrays import Bools, Floats
-from kinelex.errors import KinelexError
-from kinelex.event import Event
+from kinelex.core.arrays import Bools, Floats
+from kinelex.core.errors import KinelexError
+from kinelex.core.event import Event
+from kinelex.core.recording import TIME_TOLERANCE
+from kinelex.core.skeleton import Skeleton
 from kinelex.preprocess.layout import Adapter, Layout
 from kinelex.preprocess.ticks import ABSENCE, Ticker
-from kinelex.recording import TIME_TOLERANCE
-from kinelex.skeleton import Skeleton
 
 _NEW_CLOCK = 1.0  # seconds for which times far in the past must keep advancing before they are believed
 

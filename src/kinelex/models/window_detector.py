@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from kinelex.arrays import Bools, Floats, Ints
-from kinelex.corpus import Corpus
+from kinelex.core.arrays import Bools, Floats, Ints
+from kinelex.core.corpus import Corpus
+from kinelex.core.errors import KinelexError
+from kinelex.core.recording import Recording
 from kinelex.descriptors.posture import Follower
-from kinelex.errors import KinelexError
 from kinelex.models.action_detector import ActionDetector, sensitivities, thresholds
 from kinelex.models.classifier import ClipClassifier
 from kinelex.models.detector_pieces import BACKGROUND, Pieces
 from kinelex.models.detector_rehearsal import Rehearsal
 from kinelex.models.stream import Finding
-from kinelex.recording import Recording
 
 _LENGTHS = (15, 50, 85)  # percentiles of the actions' durations
 _SHORTEST = 6  # ticks

@@ -8,12 +8,12 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from kinelex.arrays import Floats, Ints, Labels
-from kinelex.errors import KinelexError
+from kinelex.core.arrays import Floats, Ints, Labels
+from kinelex.core.errors import KinelexError
+from kinelex.core.event import Event
 from kinelex.evaluation.clips import Predictions
 from kinelex.evaluation.learning import LearningCurve
 from kinelex.evaluation.results import Results
-from kinelex.event import Event
 from kinelex.plot.style import INK, colour, figure_of, shortened, styled
 
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f8fb", "#8db4ea", colour(0), "#1c4a8c"])

@@ -10,9 +10,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from kinelex.arrays import Floats
-from kinelex.atomic import atomic_write
-from kinelex.errors import note
+from kinelex._util.atomic import atomic_write
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import note
 from kinelex.plot.figures import timeline
 from kinelex.plot.scene import Body, Scene
 from kinelex.plot.style import INK, colour, shortened, style

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kinelex.core.event import Event
+from kinelex.core.recording import Recording
 from kinelex.evaluation import events
 from kinelex.evaluation.clips import Predictions
-from kinelex.event import Event
 from kinelex.plot.scene import Scene
-from kinelex.recording import Recording
 
 _MOST = 6
 _POINTS = 8000  # in one replay

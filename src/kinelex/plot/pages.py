@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from kinelex.atomic import atomic_write
+from kinelex._util.atomic import atomic_write
 
 _PAGES = Environment(
     loader=PackageLoader("kinelex.plot", "."),

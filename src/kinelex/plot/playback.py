@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from kinelex.errors import KinelexError, note
+from kinelex.core.errors import KinelexError, note
+from kinelex.core.recording import Recording
 from kinelex.plot.pages import write_page
 from kinelex.plot.scene import Scene, Tracks
-from kinelex.recording import Recording
 
 
 def show(people: Recording | Sequence[Recording], path: str | os.PathLike[str], tracks: Tracks | None = None) -> None:

@@ -15,13 +15,13 @@ from markupsafe import Markup
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from kinelex.core.event import Event
 from kinelex.evaluation import events
 from kinelex.evaluation.clips import Predictions
 from kinelex.evaluation.experiment import ACCURACY, FALSE_ALARMS, Experiment
 from kinelex.evaluation.holdout import labels_in
 from kinelex.evaluation.learning import LearningCurve
 from kinelex.evaluation.results import Results, Row, experiments_of
-from kinelex.event import Event
 from kinelex.plot import figures, mistakes
 from kinelex.plot.pages import write_page
 from kinelex.plot.scene import packed_tracks

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.errors import KinelexError
-from kinelex.event import Event
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError
+from kinelex.core.event import Event
+from kinelex.core.recording import Recording
 from kinelex.preprocess.layout import UPRIGHT
-from kinelex.recording import Recording
 
 Tracks = Mapping[str, Sequence[Event]]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
+from kinelex.core.arrays import Floats, Ints
 
 
 def altered(path: Floats, links: Ints, limbs: Ints, random: np.random.Generator) -> Floats:

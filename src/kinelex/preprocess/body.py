@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.jit import kernel
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.recording import Recording
 from kinelex.preprocess.bones import body_size, bone_length
 from kinelex.preprocess.facing import face_forward, rightward, turn
 from kinelex.preprocess.layout import Layout
 from kinelex.preprocess.limbs import find_limbs
 from kinelex.preprocess.pacing import effort_clock, resample
-from kinelex.recording import Recording
 from kinelex.storable import Storable
 
 FRAMES = 24

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.jit import kernel
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
 
 
 @kernel

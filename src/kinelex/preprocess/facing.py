@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.jit import kernel
-from kinelex.skeleton import Skeleton
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.skeleton import Skeleton
 
 
 def facing_pairs(skeleton: Skeleton, dims: int, overhead: bool) -> Ints:

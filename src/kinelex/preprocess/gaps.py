@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.jit import kernel
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats
 
 # Seconds. Over a longer gap nothing is known of the movement, so none is made up.
 LONGEST_BRIDGED_GAP = 1.0

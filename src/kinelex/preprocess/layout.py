@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.errors import KinelexError, listing, note
-from kinelex.jit import kernel
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.recording import Recording, check_up
+from kinelex.core.skeleton import Skeleton
 from kinelex.preprocess.facing import facing_pairs
 from kinelex.preprocess.gaps import LONGEST_BRIDGED_GAP, fill_gaps
-from kinelex.recording import Recording, check_up
-from kinelex.skeleton import Skeleton
 from kinelex.storable import Storable
 
 # Rotations that bring each convention to y up, as the signed source axis (from 1) of each new axis.

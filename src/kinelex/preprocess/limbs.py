@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.skeleton import Skeleton
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.skeleton import Skeleton
 
 MOST_LIMBS = 8
 

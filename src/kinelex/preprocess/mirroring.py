@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
+from kinelex.core.arrays import Floats, Ints
 
 
 def mirror(positions: Floats, order: Ints) -> Floats:

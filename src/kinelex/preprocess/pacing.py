@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.jit import kernel
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats
 
 
 @kernel

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.errors import KinelexError
-from kinelex.event import Event
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.errors import KinelexError
+from kinelex.core.event import Event
+from kinelex.core.recording import Recording
 from kinelex.preprocess.gaps import fill_gaps
-from kinelex.recording import Recording
 
 _RATE = 15  # poses a second that are looked at
 _COMPONENTS = 8

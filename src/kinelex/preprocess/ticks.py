@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Bools, Floats, Ints
-from kinelex.jit import kernel
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Bools, Floats, Ints
+from kinelex.core.recording import TIME_TOLERANCE, Recording
 from kinelex.preprocess.gaps import LONGEST_BRIDGED_GAP
 from kinelex.preprocess.layout import Layout, adapt
-from kinelex.recording import TIME_TOLERANCE, Recording
 
 ABSENCE = 2.0  # seconds without any joint, after which the person has left
 _FLICKER = 0.25  # seconds for which a lost joint still counts as seen

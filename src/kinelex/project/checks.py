@@ -7,9 +7,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from kinelex.arrays import Ints
-from kinelex.corpus import Corpus
-from kinelex.errors import listing, note
+from kinelex.core.arrays import Ints
+from kinelex.core.corpus import Corpus
+from kinelex.core.errors import listing, note
 from kinelex.io.labels import Mark
 
 

@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from kinelex import io
-from kinelex.errors import KinelexError, listing, note
-from kinelex.read_options import ReadOptions
-from kinelex.recording import Recording
+from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.read_options import ReadOptions
+from kinelex.core.recording import Recording
 
 MAIN, EVERYBODY = "main", "all"
 SKELETON_FILE = "skeleton.json"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from kinelex.errors import KinelexError, listing, note
+from kinelex.core.errors import KinelexError, listing, note
 from kinelex.io.labels import BACKGROUND, Mark, is_background
 
 _LEVELS = ("label", "subject", "*")

@@ -5,13 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.corpus import Annotation
-from kinelex.errors import KinelexError, listing, note
-from kinelex.event import Event
+from kinelex.core.arrays import Floats
+from kinelex.core.corpus import Annotation
+from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.event import Event
+from kinelex.core.recording import Recording
 from kinelex.io.labels import Mark, is_background
 from kinelex.project.problems import Problems
-from kinelex.recording import Recording
 
 POINT_SECONDS = 1.0
 _OVERRUN_SECONDS = 0.5  # a video often runs a little longer than its tracking

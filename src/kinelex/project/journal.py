@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import astuple
 from pathlib import Path
 
-from kinelex.errors import note
-from kinelex.event import Event
+from kinelex.core.errors import note
+from kinelex.core.event import Event
 
 
 def fingerprint(*facts: object) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
-from kinelex.corpus import Corpus
-from kinelex.errors import KinelexError, listing, note
+from kinelex.core.corpus import Corpus
+from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.recording import Recording
 from kinelex.io import is_recording
 from kinelex.io.labels import SUFFIXES, Mark, is_background, read_labels
 from kinelex.preprocess.repetitions import split_repetitions
@@ -16,7 +17,6 @@ from kinelex.project.folders import marks_from_folders
 from kinelex.project.intervals import Example, examples
 from kinelex.project.matching import Directory, marks_by_track
 from kinelex.project.problems import Problems
-from kinelex.recording import Recording
 
 Repetitions = int | Literal["auto"] | None
 

@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from kinelex.errors import KinelexError, listing
+from kinelex.core.errors import KinelexError, listing
+from kinelex.core.recording import Recording
 from kinelex.io.labels import Mark
-from kinelex.recording import Recording
 
 # What label files call a recording after: its video, its sound, or themselves.
 _STAND_IN = re.compile(r"\.(mp4|m4v|mov|avi|mkv|mpe?g|mts|webm|wmv|wav|mp3|eaf)$")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 
 
 class Problems:

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from kinelex.corpus import Corpus
-from kinelex.errors import KinelexError, listing, note
+from kinelex.core.corpus import Corpus
+from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.read_options import ReadOptions
 from kinelex.models import methods
 from kinelex.project.files import with_joints
-from kinelex.read_options import ReadOptions
 
 
 def train(

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kinelex.corpus import Corpus
+from kinelex.core.corpus import Corpus
 from kinelex.datasets.simulated.actions import REPERTOIRE
 from kinelex.datasets.simulated.body import SKELETON
 from kinelex.datasets.simulated.performer import Performer

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Floats
+from kinelex.core.arrays import Floats
 from kinelex.datasets.simulated.body import ANGLES, OTHER_SIDE
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from kinelex.arrays import Floats
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError
+from kinelex.core.event import Event
+from kinelex.core.recording import Recording
 from kinelex.datasets.simulated.actions import REPERTOIRE, departures
 from kinelex.datasets.simulated.body import ANGLES, SKELETON, bone_lengths, pose
-from kinelex.errors import KinelexError
-from kinelex.event import Event
-from kinelex.recording import Recording
 
 _REST = {"arm_lift": 5, "arm_swing": 10, "forearm_lift": 10, "thigh_lift": 2}
 _FIDGET = {"lean": 1.2, "hop": 0, "thigh_lift": 1, "shin_lift": 1, "arm_lift": 2.5}  # degrees; 5 for the rest

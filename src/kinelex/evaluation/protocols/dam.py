@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import product
 from typing import Any
 
-from kinelex.corpus import Corpus
+from kinelex.core.corpus import Corpus
 from kinelex.datasets import action3d, msrc12
 from kinelex.evaluation import splits
 from kinelex.evaluation.experiment import Average, Entry, Experiment

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.corpus import Corpus
+from kinelex.core.arrays import Floats
+from kinelex.core.corpus import Corpus
+from kinelex.core.event import Event
+from kinelex.core.recording import Recording
 from kinelex.datasets import msrc12
 from kinelex.evaluation import replays, splits
 from kinelex.evaluation.events import LOOSE, StreamScores, Tally, match, match_points, score_detector
 from kinelex.evaluation.experiment import Entry, Experiment, Measure, Outcome, stream_figures
 from kinelex.evaluation.protocols.registry import Setting, protocol
 from kinelex.evaluation.protocols.standard import standard_splits
-from kinelex.event import Event
 from kinelex.models.action_detector import ActionDetector
 from kinelex.models.methods import detector
-from kinelex.recording import Recording
 
 _UNSEGMENTED = ("utkinect", "msrc12", "ipn-hand")
 _POINT_TOLERANCE = 0.333  # seconds

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kinelex.corpus import Corpus
+from kinelex.core.corpus import Corpus
 from kinelex.datasets import DATASETS
 from kinelex.evaluation import changes
 from kinelex.evaluation.clips import Predictions, auroc

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from kinelex.corpus import Corpus
-from kinelex.errors import KinelexError
+from kinelex.core.corpus import Corpus
+from kinelex.core.errors import KinelexError
 from kinelex.evaluation.experiment import Entry
 
 

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from kinelex.corpus import Corpus
-from kinelex.errors import KinelexError
+from kinelex.core.corpus import Corpus
+from kinelex.core.errors import KinelexError
 from kinelex.evaluation import events
 from kinelex.evaluation.experiment import Entry, Experiment, Outcome
 from kinelex.evaluation.protocols.registry import Setting, protocol

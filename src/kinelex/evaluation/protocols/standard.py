@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kinelex.corpus import Corpus
+from kinelex.core.corpus import Corpus
 from kinelex.datasets import DATASETS, action3d
 from kinelex.evaluation import splits
 from kinelex.evaluation.experiment import Average, Entry, Experiment

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from kinelex.arrays import Ints
-from kinelex.corpus import Corpus
+from kinelex.core.arrays import Ints
+from kinelex.core.corpus import Corpus
+from kinelex.core.event import Event
 from kinelex.datasets import action3d
 from kinelex.descriptors.spectrum import DCT_ORDERS
 from kinelex.descriptors.stats_calculus import DESCRIPTORS
@@ -16,7 +17,6 @@ from kinelex.evaluation.events import LOOSE, score_detector
 from kinelex.evaluation.experiment import Average, Entry, Experiment, Outcome
 from kinelex.evaluation.protocols.registry import Setting, protocol
 from kinelex.evaluation.protocols.standard import standard_splits
-from kinelex.event import Event
 from kinelex.models.action_detector import ActionDetector
 from kinelex.models.stats_calculus import StatsCalculusClassifier
 from kinelex.models.stats_calculus_detector import StatsCalculusDetector

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from kinelex.io.detections import Detections, as_points, number_in
 from kinelex.io.documents import arrays_for, read_json
+from kinelex.io.formats.detections import Detections, as_points, number_in
 from kinelex.io.poses import Poses
 from kinelex.io.source import Source
 

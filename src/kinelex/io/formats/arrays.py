@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kinelex.errors import KinelexError, listing, note
-from kinelex.io.detections import Frames, read_frames
-from kinelex.io.flat import holistic_points, layout_of, poses_of
+from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.limits import MAX_FILE_BYTES
+from kinelex.io.formats.detections import Frames, read_frames
+from kinelex.io.inference.flat import holistic_points, layout_of, poses_of
 from kinelex.io.poses import Poses
 from kinelex.io.source import Source
-from kinelex.limits import MAX_FILE_BYTES
 
 _POSITIONS = ("positions", "keypoints", "landmarks", "joints", "poses", "reconstruction", "data")
 _MOST_FRAME_BYTES = 2**16

@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from kinelex.errors import KinelexError, note
-from kinelex.io.cells import NO_VALUE, is_number
-from kinelex.io.clock import in_seconds
-from kinelex.io.flat import layout_of, poses_of
+from kinelex.core.errors import KinelexError, note
+from kinelex.io.inference.clock import in_seconds
+from kinelex.io.inference.flat import layout_of, poses_of
 from kinelex.io.poses import Poses
 from kinelex.io.source import Source
 from kinelex.io.tables import Head, Table
+from kinelex.io.tables.cells import NO_VALUE, is_number
 
 _FEWEST_NUMBERS = 8
 

@@ -11,14 +11,14 @@ from itertools import count, islice
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.errors import KinelexError, note
-from kinelex.io.names import distinct, standard_names
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError, note
+from kinelex.core.limits import MAX_JOINTS
+from kinelex.core.skeleton import Skeleton
+from kinelex.io.inference.names import distinct, standard_names
 from kinelex.io.poses import Poses, empty_poses
 from kinelex.io.source import Source
 from kinelex.io.text import number_rows, open_text
-from kinelex.limits import MAX_JOINTS
-from kinelex.skeleton import Skeleton
 
 _CHANNEL = re.compile(r"[xyz](position|rotation|scale)")
 _BATCH_FRAMES = 4096

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.errors import KinelexError, import_extra, note
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError, import_extra, note
+from kinelex.core.read_options import AUTO
 from kinelex.io.formats.c3d_header import BLOCK, Header, checked_header
-from kinelex.io.groups import markers_by_subject
+from kinelex.io.formats.groups import markers_by_subject
 from kinelex.io.poses import Poses, empty_poses, hide_zeros
 from kinelex.io.source import Source
-from kinelex.read_options import AUTO
 
 _MOST_COUNTED = 0xFFFF
 _SCREEN_UP = {"+Y": "y", "+Z": "z"}  # the axis that a viewer should draw upwards; other values are unreliable

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 
 BLOCK = 512
 _SIGNATURE, _BIG_ENDIAN = 0x50, bytes([86])

@@ -1,13 +1,13 @@
 """DeepLabCut's CSV, which Lightning Pose also writes: rows of scorer, perhaps individuals, bodyparts and coords."""
 
-from kinelex.errors import KinelexError
-from kinelex.io.columns import Fields, frame_numbers, positions_in
-from kinelex.io.groups import side_by_side
-from kinelex.io.names import tidy_names
+from kinelex.core.errors import KinelexError
+from kinelex.core.read_options import AUTO
+from kinelex.io.formats.groups import side_by_side
+from kinelex.io.inference.names import tidy_names
 from kinelex.io.poses import Poses, check_shape
 from kinelex.io.source import Source
 from kinelex.io.tables import Head, Table, key
-from kinelex.read_options import AUTO
+from kinelex.io.tables.columns import Fields, frame_numbers, positions_in
 
 _NOBODY = "single"  # the individual that owns landmarks of the scene
 

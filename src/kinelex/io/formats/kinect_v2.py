@@ -1,8 +1,8 @@
 """Kinect v2 tables without a header: perhaps a time, then 25 joints as `x y z state` or as `index x y z`."""
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 from kinelex.io.formats.bare_table import first_row_of_numbers, give_clock, numbered_table
-from kinelex.io.joints import preset
+from kinelex.io.inference.joints import preset
 from kinelex.io.poses import Poses, hide_unsure, hide_zeros
 from kinelex.io.source import Source
 

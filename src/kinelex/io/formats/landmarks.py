@@ -6,16 +6,16 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from kinelex.errors import KinelexError, listing, note
-from kinelex.io.clock import in_seconds, is_frame_number, is_time
-from kinelex.io.columns import is_person
-from kinelex.io.detections import Frames, number_in
+from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.limits import MAX_NESTING
 from kinelex.io.documents import read_json
-from kinelex.io.names import snake_case
-from kinelex.io.pointlists import PointList, is_point, joined, point_list, poses_of_lists
+from kinelex.io.formats.detections import Frames, number_in
+from kinelex.io.formats.pointlists import PointList, is_point, joined, point_list, poses_of_lists
+from kinelex.io.inference.clock import in_seconds, is_frame_number, is_time
+from kinelex.io.inference.names import snake_case
 from kinelex.io.poses import CAMERA_KEYS, Poses
 from kinelex.io.source import Source
-from kinelex.limits import MAX_NESTING
+from kinelex.io.tables.columns import is_person
 
 _NUMBER = r"\s*-?\d[\d.eE+-]{0,30}\s*"
 _SIGNS = re.compile(

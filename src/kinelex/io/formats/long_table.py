@@ -5,13 +5,12 @@ import re
 import numpy as np
 import polars as pl
 
-from kinelex.arrays import Bools, Ints
-from kinelex.errors import KinelexError, note
-from kinelex.io import columns
-from kinelex.io.points import lay_out, places_in_runs, restarts
+from kinelex.core.arrays import Bools, Ints
+from kinelex.core.errors import KinelexError, note
+from kinelex.io.formats.points import lay_out, places_in_runs, restarts
 from kinelex.io.poses import Poses
 from kinelex.io.source import Source
-from kinelex.io.tables import Head, Table
+from kinelex.io.tables import Head, Table, columns
 
 _JOINT = r"(landmarks?|lm|joint|key_?points?|kp|point|marker|body_?part|node)_?"
 _JOINT_COLUMNS = [

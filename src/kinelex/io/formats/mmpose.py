@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kinelex.io.detections import Detections
+from kinelex.core.presets import PRESETS
 from kinelex.io.documents import arrays_for, read_json
-from kinelex.io.names import standard_names
+from kinelex.io.formats.detections import Detections
+from kinelex.io.inference.names import standard_names
 from kinelex.io.poses import Poses
 from kinelex.io.source import Source
-from kinelex.presets import PRESETS
 
 _PRESETS = {
     2: "coco-17 h36m-17 halpe-26 halpe-136 wholebody-133 mpii-16 mediapipe-hand".split(),

@@ -6,8 +6,8 @@ from itertools import islice
 
 import numpy as np
 
-from kinelex.errors import KinelexError
-from kinelex.io.joints import preset
+from kinelex.core.errors import KinelexError
+from kinelex.io.inference.joints import preset
 from kinelex.io.poses import Poses, hide_zeros
 from kinelex.io.source import Source
 from kinelex.io.text import number_rows, open_text

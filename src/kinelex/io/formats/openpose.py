@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from kinelex.errors import note
-from kinelex.io.detections import Detections, as_points, number_in, read_frames
+from kinelex.core.errors import note
 from kinelex.io.documents import read_json
+from kinelex.io.formats.detections import Detections, as_points, number_in, read_frames
 from kinelex.io.poses import Poses
 from kinelex.io.source import Source
 

@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
-from kinelex.errors import KinelexError, note
-from kinelex.io.cells import is_number
-from kinelex.io.groups import markers_by_subject
+from kinelex.core.errors import KinelexError, note
+from kinelex.io.formats.groups import markers_by_subject
 from kinelex.io.poses import Poses, check_shape, hide_zeros
 from kinelex.io.source import Source
 from kinelex.io.tables import Head, Table, key
+from kinelex.io.tables.cells import is_number
 
 _AXIS = re.compile(r"([XYZ])(\d+)")
 

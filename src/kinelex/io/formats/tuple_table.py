@@ -5,15 +5,15 @@ import re
 import numpy as np
 import polars as pl
 
-from kinelex.errors import KinelexError
-from kinelex.io.cells import NO_VALUE, is_number
-from kinelex.io.flat import poses_of
+from kinelex.core.errors import KinelexError
 from kinelex.io.formats.wide_table import located
-from kinelex.io.names import distinct, snake_case
-from kinelex.io.numbering import name_joints
+from kinelex.io.inference.flat import poses_of
+from kinelex.io.inference.names import distinct, snake_case
+from kinelex.io.inference.numbering import name_joints
 from kinelex.io.poses import Poses, empty_poses
 from kinelex.io.source import Source
 from kinelex.io.tables import Head, Table
+from kinelex.io.tables.cells import NO_VALUE, is_number
 
 _TUPLE = r"^[\[(][^,]+(,[^,]+){1,3}[\])]$"
 

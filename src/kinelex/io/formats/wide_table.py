@@ -5,14 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.errors import KinelexError, listing, note
-from kinelex.io import columns
-from kinelex.io.groups import side_by_side
-from kinelex.io.numbering import name_joints
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError, listing, note
+from kinelex.io.formats.groups import side_by_side
+from kinelex.io.inference.numbering import name_joints
 from kinelex.io.poses import Poses, check_shape
 from kinelex.io.source import Source
-from kinelex.io.tables import Head, Table
+from kinelex.io.tables import Head, Table, columns
 
 _OWNED = re.compile(r"(?:person|p|body|player|subject|skeleton|hand)_?(\d+)_(.+)")
 _UNITS = {"m", "cm", "mm", "px", "pixel", "pixels"}

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from kinelex.errors import KinelexError, note
-from kinelex.io.cells import is_number
-from kinelex.io.detections import Detections, as_points, read_frames
+from kinelex.core.errors import KinelexError, note
+from kinelex.io.formats.detections import Detections, as_points, read_frames
 from kinelex.io.poses import Poses
 from kinelex.io.source import Source
+from kinelex.io.tables.cells import is_number
 from kinelex.io.text import number_rows, read_lines
 
 _BEFORE_POINTS = 5

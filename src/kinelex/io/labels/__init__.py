@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 from kinelex.io.labels.boris import read_boris, write_boris
 from kinelex.io.labels.boris_export import is_boris_export, marks_of_export
 from kinelex.io.labels.elan import read_elan, write_elan

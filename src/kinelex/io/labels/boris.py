@@ -9,8 +9,8 @@ from itertools import zip_longest
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from kinelex.atomic import atomic_write
-from kinelex.errors import KinelexError, note
+from kinelex._util.atomic import atomic_write
+from kinelex.core.errors import KinelexError, note
 from kinelex.io.documents import read_json
 from kinelex.io.labels.mark import (
     OURS,

@@ -8,8 +8,9 @@ from typing import Any
 from urllib.parse import quote, unquote
 from xml.etree.ElementTree import ElementTree
 
-from kinelex.atomic import atomic_write
-from kinelex.errors import KinelexError, import_extra, listing, note
+from kinelex._util.atomic import atomic_write
+from kinelex.core.errors import KinelexError, import_extra, listing, note
+from kinelex.core.limits import MAX_NESTING
 from kinelex.io.labels.mark import (
     OURS,
     Mark,
@@ -19,7 +20,6 @@ from kinelex.io.labels.mark import (
     subject_and_person,
     video_beside,
 )
-from kinelex.limits import MAX_NESTING
 
 
 def read_elan(path: Path, tiers: Sequence[str] = ()) -> list[Mark]:

@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kinelex.errors import KinelexError, listing
-from kinelex.event import Event
-from kinelex.recording import TIME_TOLERANCE
+from kinelex.core.errors import KinelexError, listing
+from kinelex.core.event import Event
+from kinelex.core.recording import TIME_TOLERANCE
 
 BACKGROUND = "background"
 OURS = "kinelex"  # marks the tiers that are written here, which hold nothing but actions and so need no --tier

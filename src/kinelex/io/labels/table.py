@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from kinelex.arrays import Floats
-from kinelex.errors import KinelexError
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError
 from kinelex.io.labels.mark import Mark
 from kinelex.io.tables import Table, write_table
 

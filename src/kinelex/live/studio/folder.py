@@ -11,10 +11,11 @@ from typing import Any
 from uuid import uuid4
 
 from kinelex import io, project
-from kinelex.atomic import atomic_write
-from kinelex.errors import KinelexError
-from kinelex.event import Event
-from kinelex.io.joints import by_names
+from kinelex._util.atomic import atomic_write
+from kinelex.core.errors import KinelexError
+from kinelex.core.event import Event
+from kinelex.core.recording import Recording
+from kinelex.io.inference.joints import by_names
 from kinelex.io.labels import BACKGROUND, Mark, is_background, read_labels, write_labels
 from kinelex.live import messages
 from kinelex.models.storage import save
@@ -23,7 +24,6 @@ from kinelex.project.files import SKELETON_FILE, is_label_file, survey
 from kinelex.project.folders import marks_from_folders
 from kinelex.project.intervals import FileClock
 from kinelex.project.matching import Directory, marks_by_track
-from kinelex.recording import Recording
 
 TABLE, MODEL, TAKES, TRASH = "labels.csv", "model.klx", "takes", ".trash"
 

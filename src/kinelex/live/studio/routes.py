@@ -12,8 +12,9 @@ from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket
 
-from kinelex.errors import KinelexError
-from kinelex.event import Event
+from kinelex.core.errors import KinelexError
+from kinelex.core.event import Event
+from kinelex.core.recording import Recording
 from kinelex.io.labels import is_background
 from kinelex.live import messages
 from kinelex.live.messages import MAX_MESSAGE_BYTES, MAX_NAME_LENGTH, Message
@@ -21,7 +22,6 @@ from kinelex.live.studio.studio import Studio, explanation
 from kinelex.live.studio.take import LONGEST_TAKE
 from kinelex.live.websocket import GONE
 from kinelex.preprocess.gaps import fill_gaps
-from kinelex.recording import Recording
 
 LONGEST_COUNTDOWN = 60  # seconds
 _PAGE = Path(__file__).with_name("page")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kinelex.errors import listing
+from kinelex.core.errors import listing
 from kinelex.live import messages
 from kinelex.live.intake import Intake
 from kinelex.live.messages import Frame, Message, PersonId

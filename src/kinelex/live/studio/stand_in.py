@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Iterator
 
+from kinelex.core.errors import KinelexError
 from kinelex.datasets.simulated import ACTIONS, Performer
-from kinelex.errors import KinelexError
 from kinelex.live.hub import Hub
 from kinelex.live.messages import Frame
 from kinelex.live.replay import frames_of, introduce, play

@@ -6,8 +6,8 @@ from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from kinelex.core.errors import KinelexError, listing
 from kinelex.datasets.simulated import ACTIONS
-from kinelex.errors import KinelexError, listing
 from kinelex.live.hub import Hub, warm_up
 from kinelex.live.messages import Frame, Message
 from kinelex.live.session import Session

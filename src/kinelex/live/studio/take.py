@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
+from kinelex.core.recording import Recording
 from kinelex.io import ReadOptions
 from kinelex.live import messages
 from kinelex.live.intake import Intake
@@ -14,7 +15,6 @@ from kinelex.live.messages import Frame, PersonId
 from kinelex.live.studio.folder import Folder
 from kinelex.preprocess.repetitions import split_repetitions
 from kinelex.preprocess.ticks import ABSENCE
-from kinelex.recording import Recording
 
 JOURNAL = ".take.jsonl"
 LONGEST_TAKE = 600  # seconds

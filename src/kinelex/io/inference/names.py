@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from kinelex.io.rows import key
+from kinelex.io.tables.head import key
 
 _OTHER_SIDE = {"left": "right", "right": "left"}
 _SYNONYMS = {

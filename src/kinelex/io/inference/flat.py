@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.errors import KinelexError, note
-from kinelex.io import joints
-from kinelex.io.camera import are_fractions
-from kinelex.io.numbering import FACE_POINTS, presets_for
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError, note
+from kinelex.core.presets import PRESETS
+from kinelex.io.inference import joints
+from kinelex.io.inference.camera import are_fractions
+from kinelex.io.inference.numbering import FACE_POINTS, presets_for
 from kinelex.io.poses import Poses, check_shape, hide_unsure, hide_zeros
-from kinelex.presets import PRESETS
 
 _LEAST_CONFIDENCE = 0.1
 _MOST_LEAD = 3

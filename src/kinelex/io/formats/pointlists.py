@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.errors import KinelexError, listing
-from kinelex.io.columns import LEAST_CONFIDENCE
-from kinelex.io.flat import dims_of
-from kinelex.io.numbering import presets_for
-from kinelex.io.points import lay_out
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError, listing
+from kinelex.io.formats.points import lay_out
+from kinelex.io.inference.flat import dims_of
+from kinelex.io.inference.numbering import presets_for
 from kinelex.io.poses import Poses, empty_poses, hide_unsure
+from kinelex.io.tables.columns import LEAST_CONFIDENCE
 
 _LABELS = ("id", "index", "idx", "landmark", "landmark_id", "landmark_index", "joint", "name", "part")
 _NUMBER = (int, float)

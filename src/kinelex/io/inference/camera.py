@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.skeleton import Skeleton
+from kinelex.core.arrays import Floats
+from kinelex.core.skeleton import Skeleton
 
 
 def correct_view(

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from numbers import Real
 
-from kinelex.errors import KinelexError
-from kinelex.recording import check_up
-from kinelex.skeleton import Skeleton
+from kinelex.core.errors import KinelexError
+from kinelex.core.recording import check_up
+from kinelex.core.skeleton import Skeleton
 from kinelex.storable import Storable
 
 AUTO = "auto"

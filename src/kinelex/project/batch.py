@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kinelex.errors import KinelexError
-from kinelex.event import Event
+from kinelex.core.errors import KinelexError
+from kinelex.core.event import Event
 from kinelex.parallel import Workers
 from kinelex.project.files import Reader
 from kinelex.project.journal import Journal, fingerprint

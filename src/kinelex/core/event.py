@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from numbers import Real
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 
 
 @dataclass(frozen=True, slots=True)

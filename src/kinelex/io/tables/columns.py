@@ -7,15 +7,14 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from kinelex.arrays import Floats, Ints
-from kinelex.errors import KinelexError
-from kinelex.io import cells
-from kinelex.io.axes import SPELLED
-from kinelex.io.clock import in_seconds, is_frame_number, is_time
-from kinelex.io.names import snake_case
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.errors import KinelexError
+from kinelex.core.read_options import AUTO
+from kinelex.io.inference.axes import SPELLED
+from kinelex.io.inference.clock import in_seconds, is_frame_number, is_time
+from kinelex.io.inference.names import snake_case
 from kinelex.io.poses import CAMERA_KEYS, Poses, hide_unsure, hide_zeros
-from kinelex.io.tables import Table, key
-from kinelex.read_options import AUTO
+from kinelex.io.tables import Table, cells, key
 
 Fields = dict[str, dict[str, int]]  # for each joint, the column of its x, y, z and measures of confidence
 

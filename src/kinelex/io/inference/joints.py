@@ -6,12 +6,12 @@ from itertools import product
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.errors import KinelexError, listing, note
-from kinelex.io.names import standard_names
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.presets import PRESETS
+from kinelex.core.skeleton import Skeleton
+from kinelex.io.inference.names import standard_names
 from kinelex.io.poses import sizes_of
-from kinelex.presets import PRESETS
-from kinelex.skeleton import Skeleton
 
 # Presets in order of how common they are, for files that only number their joints.
 IN_IMAGES = (

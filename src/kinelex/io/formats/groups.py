@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.errors import listing, note
-from kinelex.io.names import standard_names
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import listing, note
+from kinelex.io.inference.names import standard_names
 from kinelex.io.poses import Poses, empty_poses
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
 
 
 @contextmanager

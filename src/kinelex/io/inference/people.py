@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kinelex.arrays import Floats, Ints
-from kinelex.errors import note
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.errors import note
 from kinelex.io.poses import Poses, empty_poses, sizes_of
 
 _ASSUMED_FPS = 30  # only for how far somebody can move between two frames

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.errors import KinelexError, listing, note
-from kinelex.io import joints
-from kinelex.io.numbering import FACE_POINTS
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.skeleton import Skeleton
+from kinelex.io.inference import joints
+from kinelex.io.inference.numbering import FACE_POINTS
 from kinelex.io.poses import Poses, empty_poses
-from kinelex.skeleton import Skeleton
 
 _GOOD_FIT = 0.55
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.io.camera import are_fractions
-from kinelex.io.joints import IN_IMAGES
-from kinelex.skeleton import Skeleton
+from kinelex.core.arrays import Floats
+from kinelex.core.skeleton import Skeleton
+from kinelex.io.inference.camera import are_fractions
+from kinelex.io.inference.joints import IN_IMAGES
 
 # How Kinelex's own CSV spells each value of `up`. A spreadsheet would take "-y" for a formula.
 SPELLED = {

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from kinelex.arrays import Ints
-from kinelex.errors import KinelexError, listing
-from kinelex.limits import MAX_JOINTS
-from kinelex.presets import PRESETS
+from kinelex.core.arrays import Ints
+from kinelex.core.errors import KinelexError, listing
+from kinelex.core.limits import MAX_JOINTS
+from kinelex.core.presets import PRESETS
 from kinelex.storable import Storable
 
 Pair = tuple[str, str]

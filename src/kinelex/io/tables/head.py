@@ -9,9 +9,9 @@ from functools import lru_cache
 from itertools import islice, tee
 from pathlib import Path
 
-from kinelex.errors import KinelexError
+from kinelex.core.errors import KinelexError
+from kinelex.core.limits import MAX_COLUMNS
 from kinelex.io.text import open_text
-from kinelex.limits import MAX_COLUMNS
 
 _HEAD_ROWS = 30
 _HEAD_CHARACTERS = 2**20

@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.errors import KinelexError, listing, note
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError, listing, note
 from kinelex.io.poses import Poses, empty_poses, hide_unsure, hide_zeros
 from kinelex.io.source import Source
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kinelex.arrays import Bools, Floats
-from kinelex.errors import KinelexError, note
-from kinelex.skeleton import Skeleton
+from kinelex.core.arrays import Bools, Floats
+from kinelex.core.errors import KinelexError, note
+from kinelex.core.skeleton import Skeleton
 
 UP_AXES = ("y", "-y", "z", "-z", "x", "-x", None)
 

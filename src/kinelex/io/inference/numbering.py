@@ -6,11 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from kinelex.errors import listing, note
-from kinelex.io.joints import IN_IMAGES, IN_SPACE
-from kinelex.io.names import standard_names
+from kinelex.core.errors import listing, note
+from kinelex.core.presets import PRESETS
+from kinelex.io.inference.joints import IN_IMAGES, IN_SPACE
+from kinelex.io.inference.names import standard_names
 from kinelex.io.poses import Poses
-from kinelex.presets import PRESETS
 
 _BODY, _HAND = PRESETS["mediapipe-pose"].joints, PRESETS["mediapipe-hand"].joints
 _NUMBERED = re.compile(r"(\D*?)_?(\d{1,6})")

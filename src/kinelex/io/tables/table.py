@@ -1,8 +1,4 @@
-"""Tables as people save them: any separator, decimal commas, titles, blank rows. Every table is read and written here.
-
-table = read_table("labels.csv", is_header=lambda keys: "label" in keys)
-labels, starts = table.text(table.require("label")), table.seconds(table.require("start", "onset"))
-"""
+"""A table's columns as text, numbers and times."""
 
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -13,14 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kinelex.arrays import Floats
-from kinelex.atomic import atomic_write
-from kinelex.errors import KinelexError, listing
-from kinelex.io import cells
-from kinelex.io.parsing import BATCH_CELLS, Body
-from kinelex.io.rows import Head, key
-
-__all__ = ["Head", "Table", "key", "read_table", "write_table"]
+from kinelex._util.atomic import atomic_write
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError, listing
+from kinelex.io.tables import cells
+from kinelex.io.tables.head import Head, key
+from kinelex.io.tables.parsing import BATCH_CELLS, Body
 
 
 class Table:

@@ -8,9 +8,9 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from kinelex.arrays import Floats
-from kinelex.errors import KinelexError
-from kinelex.io.rows import Head, records_of, trimmed
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import KinelexError
+from kinelex.io.tables.head import Head, records_of, trimmed
 from kinelex.io.text import open_text, read_lines
 
 BATCH_CELLS = 2**18

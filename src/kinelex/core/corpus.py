@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from kinelex.arrays import Bools, Ints, Labels
-from kinelex.errors import KinelexError
-from kinelex.event import Event
-from kinelex.recording import Recording
+from kinelex.core.arrays import Bools, Ints, Labels
+from kinelex.core.errors import KinelexError
+from kinelex.core.event import Event
+from kinelex.core.recording import Recording
 
 Annotation = str | Sequence[Event]
 

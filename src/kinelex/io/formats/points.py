@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kinelex.arrays import Floats, Ints
-from kinelex.io.names import distinct, snake_case
-from kinelex.io.numbering import name_joints
+from kinelex.core.arrays import Floats, Ints
+from kinelex.io.inference.names import distinct, snake_case
+from kinelex.io.inference.numbering import name_joints
 from kinelex.io.poses import Poses, empty_poses, hide_zeros
 
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from kinelex.arrays import Floats
-from kinelex.errors import note
+from kinelex.core.arrays import Floats
+from kinelex.core.errors import note
 from kinelex.io.poses import Poses
 
 _UNITS = {"milliseconds": 1e3, "microseconds": 1e6, "ticks of 100 ns": 1e7, "nanoseconds": 1e9}

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of bodies: compiling, threads and safe writing."""

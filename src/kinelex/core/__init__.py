@@ -1,0 +1,1 @@
+"""The data model. Input is validated here, once, and trusted afterwards."""

@@ -1,0 +1,1 @@
+"""What a file leaves unsaid: its clock, its axes, its skeleton and who is who."""
