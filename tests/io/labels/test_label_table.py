@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinelex import Event, KinelexError
-from kinelex.io.labels import Mark, read_labels, write_labels
+from kinelex.io.labels import Mark, is_label_file, read_label_table, read_labels, write_labels
+from kinelex.io.labels.columns import BoundColumns, LabelColumns
 
 EXPECTED = [Mark("a.csv", "saludo ñ", 1.5, 62.25, "s1"), Mark("b.csv", "bow", 0, 2, "s2")]
 
@@ -87,3 +88,76 @@ def test_damaged_files_raise_only_kinelex_errors(tmp_path_factory, suffix, data)
 def test_other_names_for_the_columns(save, header, in_frames):
     (mark,) = read_labels(save("labels.csv", f"{header}\nday1,wave,1,2\n"))
     assert (mark.file, mark.label, mark.start, mark.end, mark.in_frames) == ("day1", "wave", 1, 2, in_frames)
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "in_frames"),
+    [
+        ("startMs,endMs", "30000,90000", False),
+        ("StartTimeMillis,DurationMs", "30000,60000", False),
+        ("Begin Time - ss.msec,End Time - ss.msec", "30.000,90.000", False),
+        ("Begin Time - msec,End Time - msec", "30000,90000", False),
+        ("start (min),end (min)", "0.5,1.5", False),
+        ("t0,t1", "30,90", False),
+        ("In,Out", "0:30,1:30", False),
+        ("to,start,end", "Bob,30,90", False),
+        ("frameIn,frameOut", "30,90", True),
+        ("startFrameIndex,duration_frames", "30,60", True),
+        ("start,end,start_frame,end_frame", ",,30,90", True),
+    ],
+)
+def test_times_are_read_under_any_clear_name(tmp_path, columns, cells, in_frames):
+    assert read(tmp_path, f"file,label,{columns}\na,x,{cells}\n") == [Mark("a", "x", 30, 90, in_frames=in_frames)]
+
+
+def test_each_row_is_read_from_the_columns_that_it_fills(tmp_path):
+    marks = read(tmp_path, "file,label,start,end,start_frame,end_frame\na,x,1,2,30,60\na,y,,,90,120\nb,z,,,,\n")
+    assert marks == [Mark("a", "x", 1, 2), Mark("a", "y", 90, 120, in_frames=True), Mark("b", "z")]
+    write_labels(tmp_path / "out.csv", marks)
+    assert read_labels(tmp_path / "out.csv") == marks
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "said"),
+    [
+        ("von,bis", "1,2", "'von', 'bis'"),
+        ("debut,duree", "45,3", "'debut', 'duree'"),
+        ("first_frame,last_frame", "1,2", "'first_frame', 'last_frame'"),
+        ("at,note", "12.4,fine", "under 'at'"),
+        ("when,note", "0:12,fine", "under 'when'"),
+        ("span,note", "12-15,fine", "under 'span'"),
+        ("startMs,end", "1000,2", "in one unit"),
+        ("start,end,clipStart,clipEnd", ",,1,2", "'clipStart', 'clipEnd'"),
+        ("start_min,start_sec,end_min,end_sec", "1,5,1,9", "5 s where another says 60 s"),
+        ("part", "early\na,x,late", "line 3: a has a label in line 2 too"),
+    ],
+)
+def test_what_may_be_times_is_refused(tmp_path, columns, cells, said):
+    with pytest.raises(KinelexError, match=said):
+        read(tmp_path, f"file,label,{columns}\na,x,{cells}\n")
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells"),
+    [
+        ("age,height,weight", "31,180,72.5"),
+        ("date,note", "2024-03-01,take 2"),
+        ("duration,frame_rate,n_frames", "2.5,30,75"),
+        ("effort,pain", "3,1"),
+        ("start,end,von,bis", ",,1,2"),
+        ("note", "twice\na,x,twice"),
+    ],
+)
+def test_other_facts_leave_a_label_for_the_whole_recording(tmp_path, columns, cells):
+    assert set(read(tmp_path, f"file,label,{columns}\na,x,{cells}\n")) == {Mark("a", "x")}
+
+
+def test_columns_are_told_with_their_unit(save):
+    table = read_label_table(save("labels.csv", "note;Action;startMs;durationMs;video\nok;x;500;250;a\n"))
+    bounds = BoundColumns(2, 3, "milliseconds", is_duration=True)
+    assert LabelColumns.of(table) == LabelColumns(label=1, file=4, subject=None, person=None, bounds=(bounds,))
+
+
+def test_label_files_are_known_by_name():
+    assert all(map(is_label_file, ["a/Labels.XLSX", "labels.csv", "lab.boris.gz", "day1.eaf"]))
+    assert not any(map(is_label_file, ["day1.csv", "~$labels.xlsx", "poses.json.gz"]))

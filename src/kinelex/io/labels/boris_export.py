@@ -19,11 +19,13 @@ def marks_of_export(table: Table, tiers: Sequence[str]) -> list[Mark]:
     starts = table.seconds(table.require("start_s", "time")).tolist()
     stops = starts if (column := table.find("stop_s")) is None else table.seconds(column).tolist()
     kinds = table.text(table.require("behavior_type", "status"))
-    labels, subjects, categories = (optional_text(table, k) for k in ("behavior", "subject", "behavioral_category"))
+    labels, subjects, categories = (
+        optional_text(table, table.find(k)) for k in ("behavior", "subject", "behavioral_category")
+    )
     modifiers = [table.text(at) for at, name in enumerate(table.keys) if name.startswith("modifier")]
     observations, offsets = _facts(table, "observation_id"), _facts(table, "time_offset_s")
-    videos = optional_text(table, "media_file_name", "media_file_path", "media_file")
-    playlists = optional_text(table, "media_duration_s")
+    videos = optional_text(table, table.find("media_file_name", "media_file_path", "media_file"))
+    playlists = optional_text(table, table.find("media_duration_s"))
     rows = []
     for row, (start, stop) in enumerate(zip(starts, stops, strict=True)):
         if not (math.isfinite(start) and math.isfinite(stop) and start <= stop and labels[row]):
@@ -47,5 +49,5 @@ def marks_of_export(table: Table, tiers: Sequence[str]) -> list[Mark]:
 def _facts(table: Table, name: str) -> list[str]:
     """A column, or what BORIS 7 wrote once above the table."""
     if name in table.keys:
-        return optional_text(table, name)
+        return table.text(table.require(name))
     return [next((row[1] for row in table.head.rows if len(row) > 1 and key(row[0]) == name), "")] * len(table)
