@@ -19,6 +19,7 @@ from kinelex.plot.style import INK, colour, shortened, style
 
 _MILLISECONDS = 70  # a picture; GIF counts in tens
 _MOST_PICTURES = 600
+_SIGNATURE = "Drawn by Kinelex"  # by which a later command knows that it may replace the file
 
 
 def write_gif(scene: Scene, path: str | os.PathLike[str]) -> None:
@@ -30,7 +31,14 @@ def write_gif(scene: Scene, path: str | os.PathLike[str]) -> None:
     pictures = _pictures(scene, np.linspace(scene.start, scene.end, min(wanted, _MOST_PICTURES), endpoint=False))
     with atomic_write(path) as file:
         next(pictures).save(
-            file, "GIF", save_all=True, append_images=pictures, duration=_MILLISECONDS, loop=0, optimize=False
+            file,
+            "GIF",
+            save_all=True,
+            append_images=pictures,
+            duration=_MILLISECONDS,
+            loop=0,
+            optimize=False,
+            comment=_SIGNATURE,
         )
 
 
