@@ -6,10 +6,10 @@ import pytest
 from websockets.sync.client import connect
 
 import kinelex as kx
-from kinelex.live.access import Access
 from kinelex.live.hub import Hub, warm_up
 from kinelex.live.messages import listed
 from kinelex.live.server import Server
+from kinelex.live.transports.access import Access
 
 
 @pytest.fixture(scope="session")
@@ -74,7 +74,8 @@ def hub(model):
 def start(monkeypatch):
     """A function that runs a hub on free loopback ports, on a thread, until the test ends."""
     # On a busy machine, a pause in the test must not pass for somebody leaving.
-    monkeypatch.setattr("kinelex.live.session.ABSENT_TICKS", 10**6)
+    monkeypatch.setattr("kinelex.live.session.SILENT_TICKS", 10**6)
+    monkeypatch.setattr("kinelex.live.session.PATIENT_TICKS", 10**7)
     monkeypatch.setattr("kinelex.live.studio.stage._GONE", 10**6)
     with ExitStack() as stack:
 

@@ -12,7 +12,7 @@ from kinelex.io import ReadOptions
 from kinelex.live import messages
 from kinelex.live import session as sessions
 from kinelex.live.hub import Hub
-from kinelex.live.session import ABSENT_TICKS
+from kinelex.live.session import PATIENT_TICKS, SILENT_TICKS
 
 BYE = {"type": "bye"}
 
@@ -87,11 +87,56 @@ def test_those_who_leave_are_forgotten_after_their_last_event(hub, visit, idle, 
     for frame in frames(visit, person="leaves"):
         session.receive(frame)
     assert spans(heard) == truth[:-1]
-    for frame in frames(idle.recordings[0], person="stays")[: ABSENT_TICKS + 1]:
+    for frame in frames(idle.recordings[0], person="stays")[: SILENT_TICKS + 1]:
         session.receive(frame)
         hub.tick()
     assert spans(heard) == truth
     assert list(session.people) == ["stays"]
+
+
+def stalled(hub, sent, at, ticks):
+    """What is heard by the end of a silence before message `at`, and in all."""
+    heard = []
+    session = hub.open(heard.append)
+    for message in sent[:at]:
+        session.receive(message)
+    for _ in range(ticks):
+        hub.tick()
+    early = heard.copy()
+    for message in sent[at:]:
+        session.receive(message)
+    hub.close(session)
+    return early, heard
+
+
+@pytest.mark.parametrize("ticks", [SILENT_TICKS + 3, 10 * PATIENT_TICKS])
+def test_a_stall_anywhere_counts_each_action_once(hub, visit, frames, spans, truth, ticks):
+    sent = frames(visit)
+    for at in range(5, len(sent), 12):
+        events = spans(stalled(hub, sent, at, ticks)[1])
+        assert [label for label, *_ in events] == [label for label, *_ in truth]
+        if ticks < PATIENT_TICKS:
+            np.testing.assert_allclose([bounds for _, *bounds in events], [bounds for _, *bounds in truth], atol=0.25)
+
+
+def test_a_stall_keeps_the_people_of_a_crowd_apart(hub, visit, streams, frames):
+    other = beside(streams.recordings[1].between(0, visit.span[1]), 3)
+    sent = [frame for scene in zip(frames(visit), frames(other), strict=True) for frame in scene]
+    assert stalled(hub, sent, 121, SILENT_TICKS + 3)[1] == converse(hub, *sent)
+
+
+def test_the_last_event_comes_out_of_a_silence_once(hub, visit, frames, spans, truth):
+    sent = frames(visit)
+    early, heard = stalled(hub, sent, len(sent), PATIENT_TICKS + 1)
+    assert spans(early) == truth and heard == early
+
+
+@pytest.mark.parametrize("origin", [0, 100])
+def test_after_a_silence_another_clock_starts_afresh(hub, visit, frames, spans, truth, origin):
+    sent = frames(visit) + frames(visit.replace(times=visit.times + origin))
+    _, heard = stalled(hub, sent, len(visit), SILENT_TICKS + 1)
+    assert spans(heard) == truth + [(label, round(a + origin, 3), round(b + origin, 3)) for label, a, b in truth]
+    assert "error" not in {message["type"] for message in heard}
 
 
 def test_streams_are_bounded_however_many_people_pass(hub, visit, frames, monkeypatch):

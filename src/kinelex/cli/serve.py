@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Network:
+class Networking:
     """Where to listen and to send."""
 
     host: Annotated[str, Option(metavar="ADDRESS", help="Any but this machine's own needs --token.")] = "127.0.0.1"
@@ -36,8 +36,8 @@ class Network:
     def server(self, hub: "Hub") -> "Server":
         for module in ("starlette", "uvicorn", "websockets", "pythonosc"):
             import_extra(module, "live")
-        from kinelex.live.access import Access
         from kinelex.live.server import Server
+        from kinelex.live.transports.access import Access
 
         origins = tuple(origin.rstrip("/") for origin in self.allow_origin or ())
         return Server(hub, Access(self.host, self.token, origins), self.port, self.osc_in)
@@ -48,16 +48,16 @@ class Network:
             yield
             return
         import_extra("pythonosc", "live")
-        from kinelex.live.osc import Output
+        from kinelex.live.transports.osc import OscOutput
 
-        with closing(Output(self.osc_out)) as output:
+        with closing(OscOutput(self.osc_out)) as output:
             hub.listeners.add(output)
             yield
 
 
 def serve(
     model_file: ModelFile,
-    network: Network,
+    network: Networking,
     tuning: Tuning,
     reading: Reading,
     stdin: Annotated[bool, Option("--stdin", help="Read frames from standard input, and open no port.")] = False,
@@ -69,7 +69,7 @@ def serve(
     from kinelex.live import replay as replaying
     from kinelex.live.hub import Hub
     from kinelex.live.intake import Intake
-    from kinelex.live.stdio import print_for_audience, printer, serve_lines
+    from kinelex.live.transports.stdio import print_for_audience, printer, serve_lines
 
     if stdin and (replay or network.osc_in is not None):
         raise KinelexError("With --stdin, frames come from there alone. Leave out --replay and --osc-in.")

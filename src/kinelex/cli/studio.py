@@ -8,11 +8,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from kinelex.cli.options import Method, Reading, Tiers
-from kinelex.cli.serve import Network, announce
+from kinelex.cli.serve import Networking, announce
 
 
 def studio(
-    network: Network,
+    network: Networking,
     reading: Reading,
     folder: Annotated[Path, Argument(metavar="FOLDER", help="The project. It is made if need be.")] = Path("gestures"),
     method: Method = "auto",

@@ -51,10 +51,14 @@ class Crowd:
 
     def release(self) -> list[Frame]:
         """The frames that are still waiting."""
-        scene, served, self._scene, self._served = self._scene, self._served, [], None
+        scene = self._scene
+        served = self._served
+        self._scene = []
+        self._served = None
         if not (self._tracker and scene):
             return scene
-        time, poses = scene[0].time, [frame.pose for frame in scene]
+        time = scene[0].time
+        poses = [frame.pose for frame in scene]
         found = dict(zip(self._tracker.update(poses, time).tolist(), poses, strict=True))
         found.pop(-1, None)
         recent = {number: seen for number, seen in self._last_seen.items() if abs(time - seen) <= ABSENCE}
@@ -86,13 +90,18 @@ def leaps(pose: Floats, earlier: Floats) -> bool:
     """Whether the joints are so far from where they were that they may be somebody else's."""
     if pose.shape != earlier.shape:
         return False
-    moved, extent, joints = 0.0, 0.0, 0
+    moved = 0.0
+    extent = 0.0
+    joints = 0
     for axis in range(2):
-        low, high, joints = np.inf, -np.inf, 0
+        low, high = np.inf, -np.inf
+        joints = 0
         for joint in range(len(pose)):
             step = abs(pose[joint, axis] - earlier[joint, axis])
             if step < np.inf:
-                moved, joints = moved + step, joints + 1
-                low, high = min(low, earlier[joint, axis]), max(high, earlier[joint, axis])
+                moved += step
+                joints += 1
+                low = min(low, earlier[joint, axis])
+                high = max(high, earlier[joint, axis])
         extent = max(extent, high - low)
     return moved > _LEAP * extent * joints

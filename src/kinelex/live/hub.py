@@ -19,32 +19,57 @@ MAX_CLIENTS = 2_000
 
 
 class Hub:
-    """A model, its clients' sessions, and those who listen in. `given` overrides how the model's data were read."""
+    """A model, its clients' sessions, and those who listen in.
+
+    Parameters
+    ----------
+    model : ActionDetector or None
+    given : ReadOptions, optional
+        What is known of the trackers. It overrides how the model's data were read.
+
+    Attributes
+    ----------
+    options : ReadOptions
+        For whatever a client's hello leaves out.
+    sessions : set of Session
+    listeners : set of callable
+        They hear every start, cancel and event.
+    audience : set of callable
+        They hear those of the sources that have no way back: OSC and replays.
+    complaint : str or None
+        The latest error sent to any client.
+    observer : callable or None
+        It sees each frame, with its session, before the model does.
+    """
 
     def __init__(self, model: ActionDetector | None, given: ReadOptions | None = None) -> None:
         self.model = model
-        self.options = expected(model, given or ReadOptions())  # for clients that send no hello
+        self.options = expected(model, given or ReadOptions())
         self.sessions: set[Session] = set()
-        self.listeners: set[Send] = set()  # hear every start, cancel and event
-        self.audience: set[Send] = set()  # hear those of the sources that have no way back: OSC and replays
-        self.complaint: str | None = None  # the latest error sent to any client
-        self.observer: Callable[[Session, Frame], None] | None = None  # sees each frame before the model does
+        self.listeners: set[Send] = set()
+        self.audience: set[Send] = set()
+        self.complaint: str | None = None
+        self.observer: Callable[[Session, Frame], None] | None = None
 
     def open(self, send: Send) -> Session:
+        """A session for a new client, whose answers go to `send`."""
         if len(self.sessions) == MAX_CLIENTS:
             raise KinelexError(f"The server has {MAX_CLIENTS} clients, which is its limit. Start another.")
         self.sessions.add(session := Session(self, send))
         return session
 
     def close(self, session: Session) -> None:
+        """End a session, after its last events."""
         self.sessions.discard(session)
         session.flush()
 
     def tick(self) -> None:
+        """Tell every session that TICK_SECONDS have passed."""
         for session in self.sessions:
             session.tick()
 
     def broadcast(self, message: Message) -> None:
+        """Send to the whole audience."""
         for send in self.audience:
             send(message)
 
@@ -80,7 +105,8 @@ def warm_up(model: ActionDetector | None) -> None:
     Tracker().update(poses, 0)
     leaps(poses[0], poses[1])
     if model:
-        stream, layout = model.stream(), model.layout_
+        stream = model.stream()
+        layout = model.layout_
         for number, pose in enumerate(np.random.default_rng(0).random((60, len(layout.source), layout.source_dims))):
             stream.push(pose, number / 10)
             _ = stream.current, stream.scores

@@ -26,12 +26,25 @@ PersonId = str | int | None
 
 
 class Frame(NamedTuple):
+    """One body at one moment.
+
+    Attributes
+    ----------
+    time : float
+        Seconds, on the tracker's clock.
+    pose : ndarray of shape (joints, 2 or 3)
+        With NaN for a joint not seen.
+    person : str, int or None
+        The tracker's name for the body.
+    """
+
     time: float
-    pose: Floats  # (joints, 2 or 3), with NaN for a joint not seen
+    pose: Floats
     person: PersonId
 
 
 def decode(data: bytes) -> Message:
+    """The JSON object in one line or WebSocket message."""
     if len(data) > MAX_MESSAGE_BYTES:
         raise KinelexError(f"A message has at most {MAX_MESSAGE_BYTES // 1024} KB. Send one frame in each.")
     try:
@@ -44,14 +57,17 @@ def decode(data: bytes) -> Message:
 
 
 def encode(message: Message) -> str:
+    """A message as one line of JSON."""
     return json.dumps(message, allow_nan=False)
 
 
 def error(text: str) -> Message:
+    """The `error` message with this text."""
     return {"type": "error", "message": text}
 
 
 def event(event: Event, person: PersonId) -> Message:
+    """The `event` message for one person's action."""
     bounds = {"start": event.start, "end": event.end}
     return {"type": "event", "label": event.label, **bounds, "score": event.score, "person": person}
 
@@ -67,7 +83,7 @@ def described(skeleton: Skeleton) -> Message:
 
 
 def parse_frame(message: Message, dims: int) -> Frame:
-    """`dims` is for a frame in which no joint is seen, and which so cannot tell."""
+    """A checked frame. `dims` is for a frame in which no joint is seen, and which so cannot tell."""
     time = message.get("time")
     if not isinstance(time, float | int) or isinstance(time, bool) or not abs(time) < _LATEST_TIME:
         raise KinelexError(f'A frame needs its "time" in seconds, not {time!r:.40}.')
@@ -75,6 +91,7 @@ def parse_frame(message: Message, dims: int) -> Frame:
 
 
 def parse_hello(message: Message, defaults: ReadOptions) -> ReadOptions:
+    """What a hello says of its tracker, and `defaults` for the rest."""
     given = {name: message[name] for name in ("skeleton", "up", "image_size", "mirrored") if name in message}
     if "skeleton" in given:
         given["skeleton"] = _skeleton(given["skeleton"]) or defaults.skeleton

@@ -13,11 +13,11 @@ from starlette.applications import Starlette
 from starlette.routing import BaseRoute
 
 from kinelex.core.errors import KinelexError
-from kinelex.live import osc, websocket
-from kinelex.live.access import Access, guarded
 from kinelex.live.hub import Hub, warm_up
 from kinelex.live.messages import MAX_MESSAGE_BYTES
 from kinelex.live.session import TICK_SECONDS
+from kinelex.live.transports import osc, websocket
+from kinelex.live.transports.access import Access, guarded
 
 # Small, so that one read from a client that floods is soon done, and one that stalls is not sent stale events.
 _STREAM_BUFFER_BYTES = 2**15
@@ -28,10 +28,22 @@ Job = Callable[[], Coroutine[Any, Any, None]]
 
 
 class Server:
-    """Takes its ports when it is made, and answers once it runs. Port 0 is any free one."""
+    """Takes its ports when it is made, and answers once it runs.
+
+    Parameters
+    ----------
+    hub : Hub
+    access : Access
+        Where to listen, and whom to let in.
+    port : int
+        For WebSocket and HTTP. 0 is any free one, and the attribute `port` has the one taken.
+    osc_in : int, optional
+        The same for OSC, with the attribute `osc_port`.
+    """
 
     def __init__(self, hub: Hub, access: Access, port: int, osc_in: int | None = None) -> None:
-        self.hub, self.access = hub, access
+        self.hub = hub
+        self.access = access
         self._stream = _bound(access.host, port, socket.SOCK_STREAM, "--port")
         self._datagrams = None if osc_in is None else _bound(access.host, osc_in, socket.SOCK_DGRAM, "--osc-in")
         self.port: int = self._stream.getsockname()[1]
@@ -51,11 +63,14 @@ class Server:
         self._uvicorn = uvicorn.Server(config)
 
     def address(self, scheme: str) -> str:
-        host, token = self.access.host, self.access.token
+        """The URL for "ws" or "http", with the token."""
+        host = self.access.host
+        token = self.access.token
         query = f"/?{urlencode({'token': token})}" if token else ""
         return f"{scheme}://{f'[{host}]' if ':' in host else host}:{self.port}{query}"
 
     def add_routes(self, routes: Sequence[BaseRoute]) -> None:
+        """Serve these too, ahead of the server's own."""
         self._app.routes[:0] = routes
 
     def prepare(self) -> None:
@@ -69,13 +84,14 @@ class Server:
             runner.run(self._serve(job))
 
     def stop(self) -> None:
+        """Make `run` return. Any thread may call it."""
         self._uvicorn.should_exit = True
 
     async def _serve(self, job: Job | None) -> None:
         async with AsyncExitStack() as stack:
             if self._datagrams:
                 transport, _ = await asyncio.get_running_loop().create_datagram_endpoint(
-                    lambda: osc.Input(self.hub, self.access), sock=self._datagrams
+                    lambda: osc.OscInput(self.hub, self.access), sock=self._datagrams
                 )
                 stack.enter_context(closing(transport))
             tasks = [asyncio.create_task(each()) for each in (self._keep_time, job) if each]

@@ -1,73 +1,60 @@
-"""One client: messages in, events out. It knows no transport and no clock."""
+"""One client: messages in, events out, whatever the transport."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from kinelex.core.errors import KinelexError
-from kinelex.core.event import Event
+from kinelex.io import ReadOptions
 from kinelex.live import messages
 from kinelex.live.crowd import Crowd
 from kinelex.live.intake import Intake, guessed
 from kinelex.live.messages import Frame, Message, PersonId
-from kinelex.models.stream import Stream
+from kinelex.live.person import Person
+from kinelex.models.action_detector import ActionDetector
 from kinelex.preprocess.ticks import ABSENCE
 
-if TYPE_CHECKING:
-    from kinelex.live.hub import Hub
-
-# Silence is counted in ticks rather than seconds, so that a stall of the server is not taken for people leaving.
+# Silence is counted in ticks rather than seconds, so that a stall of the server is not taken for one of the client.
 TICK_SECONDS = 0.25
-ABSENT_TICKS = round(ABSENCE / TICK_SECONDS)
+SILENT_TICKS = round(ABSENCE / TICK_SECONDS)  # after which actions that are over come out
+PATIENT_TICKS = round(5.0 / TICK_SECONDS)  # and those that the silence cut off
 MAX_STREAMS = 1_000  # for one client
 _SUSPICIOUS_GAPS = 10
+_OUT_OF_ORDER = 0.5  # seconds by which a frame may lag, without being from a clock that has restarted
 
 Send = Callable[[Message], None]
 
 
-class Person:
-    """One stream, and what has been said about it: each `start` is followed by its `event`, or by a `cancel`."""
+class SessionHost(Protocol):
+    """What the sessions of one server share. `Hub` provides it, and describes it."""
 
-    def __init__(self, name: PersonId, stream: Stream, report: Send) -> None:
-        self.name, self.stream = name, stream
-        self.time = 0.0
-        self.gaps = 0  # successive frames that were too far apart to belong together
-        self.silent_ticks = 0
-        self._report = report
-        self._announced: Event | None = None
+    model: ActionDetector | None
+    options: ReadOptions
+    listeners: set[Send]
+    complaint: str | None
+    observer: "Callable[[Session, Frame], None] | None"
 
-    def push(self, frame: Frame) -> None:
-        self.gaps = self.gaps + 1 if frame.time - self.time > ABSENCE else 0
-        self.time, self.silent_ticks = frame.time, 0
-        if events := self.stream.push(frame.pose, frame.time):
-            self._settle(events)
-        current = self.stream.current
-        if self._announced and not (current and current.label == self._announced.label):
-            self.withdraw()
-        if current and not self._announced:
-            self._announced = current
-            self._report({**messages.event(current, self.name), "type": "start"})
-
-    def leave(self) -> None:
-        self._settle(self.stream.flush())
-        self.withdraw()
-
-    def withdraw(self) -> None:
-        if self._announced:
-            self._report({**messages.event(self._announced, self.name), "type": "cancel"})
-            self._announced = None
-
-    def _settle(self, events: list[Event]) -> None:
-        for event in events:
-            if self._announced and self._announced.label == event.label:
-                self._announced = None
-            self.withdraw()
-            self._report(messages.event(event, self.name))
+    def check(self, intake: Intake) -> None:
+        """Refuse frames that the model cannot take."""
 
 
 class Session:
-    """Get one from `Hub.open`. `receive` raises KinelexError for a bad message, and carries on with the next."""
+    """One client's people. Get one from `Hub.open`.
 
-    def __init__(self, hub: "Hub", send: Send) -> None:
+    Only the frames' own clock ends a stream. Silence may be a stall on the way, so it only makes events come early.
+
+    Attributes
+    ----------
+    send : callable
+        Takes each message for the client.
+    people : dict of Person
+        By name.
+    intake : Intake or None
+        How its frames are read, once a hello or a frame has come.
+    frames, dropped : int
+        How many frames came, and how many of them were out of time.
+    """
+
+    def __init__(self, hub: SessionHost, send: Send) -> None:
         self.send = send
         self.people: dict[PersonId, Person] = {}
         self.intake: Intake | None = None
@@ -76,9 +63,11 @@ class Session:
         self._hub = hub
         self._crowd = Crowd()
         self._refusal: str | None = None
+        self._time = 0.0  # of the latest frame
         self._silent_ticks = 0
 
     def receive(self, message: Message) -> None:
+        """Act on a frame, hello or bye. A bad one raises KinelexError, and the session carries on with the next."""
         match message.get("type", "frame"):
             case "frame":
                 self.intake = self.intake or self._default_intake(message)
@@ -93,6 +82,9 @@ class Session:
 
     def take(self, frame: Frame) -> None:
         """Take a frame that is in the skeleton and axes of `intake`."""
+        if self._silent_ticks > SILENT_TICKS and not -_OUT_OF_ORDER <= frame.time - self._time <= ABSENCE:
+            self.flush()  # the silence was no stall: time has passed for the tracker too, or it has restarted
+        self._time = frame.time
         self._silent_ticks = 0
         if frame.person is None:
             self._push_placed(self._crowd.place(frame))
@@ -100,22 +92,26 @@ class Session:
             self._push(frame)
 
     def complain(self, text: str) -> None:
+        """Send the client an error."""
         self._hub.complaint = text
         self.send(messages.error(text))
 
     def tick(self) -> None:
-        """Call every TICK_SECONDS. Those who are no longer heard of are forgotten, after their last event."""
+        """Let out the last events of those who are no longer heard of. Call it every TICK_SECONDS."""
         self._silent_ticks += 1
-        if self._silent_ticks > ABSENT_TICKS:
-            self.flush()
         for person in list(self.people.values()):
             person.silent_ticks += 1
-            if person.silent_ticks > ABSENT_TICKS:
+            if person.silent_ticks > SILENT_TICKS and abs(self._time - person.time) > ABSENCE:
                 self._forget(person)
+            elif person.silent_ticks == SILENT_TICKS + 1:
+                person.tell_finished()
+            elif person.silent_ticks == PATIENT_TICKS + 1:
+                person.tell_all()
 
     def flush(self) -> None:
-        """Everybody leaves."""
-        crowd, self._crowd = self._crowd, Crowd()
+        """Everybody leaves, after the frames that were waiting for their scene to be whole."""
+        crowd = self._crowd
+        self._crowd = Crowd()
         try:
             self._push_placed(crowd.release())
         except KinelexError as error:
@@ -123,6 +119,7 @@ class Session:
         self.forget_everyone()
 
     def forget_everyone(self) -> None:
+        """End all streams, with their last events. Tracking goes on."""
         for person in list(self.people.values()):
             self._forget(person)
 
@@ -132,7 +129,8 @@ class Session:
             intake = Intake(messages.parse_hello(hello, self._hub.options))
             self._hub.check(intake)
         except KinelexError as error:
-            self.intake, self._refusal = None, f"The hello was refused: {error}"
+            self.intake = None
+            self._refusal = f"The hello was refused: {error}"
             raise KinelexError(self._refusal) from None
         self.intake = intake
 

@@ -7,10 +7,10 @@ from kinelex.io import ReadOptions
 from kinelex.io.labels import Mark, write_labels
 from kinelex.live.intake import Intake
 from kinelex.live.messages import Frame
-from kinelex.live.replay import frames_of
 from kinelex.live.studio import folder as folders
 from kinelex.live.studio import take as journals
 from kinelex.live.studio.folder import Folder
+from kinelex.live.transports.replay import frames_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 

@@ -20,7 +20,7 @@ from kinelex.live import messages
 from kinelex.live.messages import MAX_MESSAGE_BYTES, MAX_NAME_LENGTH, Message
 from kinelex.live.studio.studio import Studio, explanation
 from kinelex.live.studio.take import LONGEST_TAKE
-from kinelex.live.websocket import GONE
+from kinelex.live.transports.websocket import GONE
 from kinelex.preprocess.gaps import fill_gaps
 
 LONGEST_COUNTDOWN = 60  # seconds

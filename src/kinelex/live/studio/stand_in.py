@@ -7,7 +7,7 @@ from kinelex.core.errors import KinelexError
 from kinelex.datasets.simulated import ACTIONS, Performer
 from kinelex.live.hub import Hub
 from kinelex.live.messages import Frame
-from kinelex.live.replay import frames_of, introduce, play
+from kinelex.live.transports.replay import frames_of, introduce, play
 
 _PAUSE = 0.5  # seconds of idling before each action
 

@@ -12,8 +12,8 @@ from kinelex.live.hub import Hub, warm_up
 from kinelex.live.messages import Frame, Message
 from kinelex.live.session import Session
 from kinelex.live.studio import take
+from kinelex.live.studio.countdown import Shoot
 from kinelex.live.studio.folder import MODEL, Folder
-from kinelex.live.studio.shoot import Shoot
 from kinelex.live.studio.stage import Stage, Tally
 from kinelex.live.studio.stand_in import StandIn
 from kinelex.models.action_detector import ActionDetector

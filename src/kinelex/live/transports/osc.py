@@ -3,7 +3,6 @@
 import asyncio
 import re
 import socket
-import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,17 +16,17 @@ from kinelex.core.errors import KinelexError, note
 from kinelex.core.limits import MAX_JOINTS
 from kinelex.core.skeleton import Skeleton
 from kinelex.live import messages
-from kinelex.live.access import Access
-from kinelex.live.allowance import FLOODING, Allowance
 from kinelex.live.hub import Hub
 from kinelex.live.messages import Message
 from kinelex.live.session import Session
+from kinelex.live.transports.access import Access
+from kinelex.live.transports.token_bucket import FLOODING, TokenBucket
 
 MAX_SENDERS = 500
 _MOST_NOTES = 10
 _PREFIX = "/kinelex/"
-_TAGS = re.compile(r",(?:(?P<numbers>[fdih]*)(?P<text>s?)|[fdihsN\[\]]*)")
 _MOST_ARGUMENTS = 3 * MAX_JOINTS + 5
+_TAGS = re.compile(rf",[fdihsN\[\]]{{0,{_MOST_ARGUMENTS}}}")
 _BUNDLE = b"#bundle\0"
 _BUNDLE_HEADER = 16
 # Many OSC programs read only 32-bit floats, which past this many seconds no longer tell frames apart.
@@ -35,6 +34,7 @@ _LARGEST_FLOAT = 2.0**18
 
 
 def encode(message: Message) -> bytes:
+    """The datagram for a message from the server: its type is the address, and its other fields the arguments."""
     builder = OscMessageBuilder(_PREFIX + message["type"])
     for key, value in message.items():
         if key != "type" and value is not None:
@@ -45,10 +45,10 @@ def encode(message: Message) -> bytes:
 def decode(packet: bytes, joints: int) -> Message:
     """The JSON form of one OSC message, for a skeleton of this many joints."""
     try:
-        address, arguments = _parsed(packet)
-    except (ParseError, osc_types.ParseError, struct.error, ValueError) as error:
+        message = _parsed(packet)
+    except (ParseError, osc_types.ParseError, ValueError) as error:
         raise KinelexError("This is not an OSC message of numbers and text.") from error
-    match address.removeprefix(_PREFIX), arguments:
+    match message.address.removeprefix(_PREFIX), message.params:
         case "frame", [time, *values]:
             return {"time": time, **_frame_fields(values, joints)}
         case "hello", [str(text)]:
@@ -56,22 +56,16 @@ def decode(packet: bytes, joints: int) -> Message:
         case "bye", []:
             return {"type": "bye"}
     raise KinelexError(
-        f"Expected {_PREFIX}frame with a time and positions, or {_PREFIX}hello with JSON, not {address!r:.60}."
+        f"Expected {_PREFIX}frame with a time and positions, or {_PREFIX}hello with JSON, not {message.address!r:.60}."
     )
 
 
-def _parsed(packet: bytes) -> tuple[str, list[Any]]:
-    address, position = osc_types.get_string(packet, 0)
-    tags, position = osc_types.get_string(packet, position) if position < len(packet) else (",", position)
-    if len(tags) > _MOST_ARGUMENTS or not (kinds := _TAGS.fullmatch(tags)):
-        raise ValueError(tags)
-    if kinds["numbers"] is None:
-        return address, OscMessage(packet).params
-    # The usual frame is read in one call, which is several times as fast as python-osc's call for each number.
-    layout = ">" + kinds["numbers"].replace("h", "q")
-    numbers = list(struct.unpack_from(layout, packet, position))
-    text = [osc_types.get_string(packet, position + struct.calcsize(layout))[0]] if kinds["text"] else []
-    return address, numbers + text
+def _parsed(packet: bytes) -> OscMessage:
+    """python-osc skips a type that it does not know, which would shift every argument after it."""
+    _, position = osc_types.get_string(packet, 0)
+    if position < len(packet) and not _TAGS.fullmatch(osc_types.get_string(packet, position)[0]):
+        raise ParseError("unexpected types")
+    return OscMessage(packet)
 
 
 def _frame_fields(values: list[Any], joints: int) -> Message:
@@ -91,7 +85,8 @@ def _frame_fields(values: list[Any], joints: int) -> Message:
 
 def unbundled(packet: bytes) -> Iterator[bytes]:
     """The messages of a packet, in order. python-osc's own reader of bundles never returns from a negative size."""
-    position, size = 0, len(packet)
+    position = 0
+    size = len(packet)
     while position < len(packet):
         if packet.startswith(_BUNDLE, position):
             size = _BUNDLE_HEADER  # its elements follow, each after its size
@@ -101,8 +96,14 @@ def unbundled(packet: bytes) -> Iterator[bytes]:
         size = int.from_bytes(packet[position - 4 : position])
 
 
-class Output:
-    """Sends each message to one address. Nobody need be listening there."""
+class OscOutput:
+    """Sends each message to one address. Nobody need be listening there.
+
+    Parameters
+    ----------
+    address : str
+        HOST:PORT.
+    """
 
     def __init__(self, address: str) -> None:
         host, _, port = address.rpartition(":")
@@ -128,15 +129,23 @@ class Output:
 @dataclass
 class _Sender:
     session: Session
-    allowance: Allowance
+    bucket: TokenBucket
     warned: bool = False
 
 
-class Input(asyncio.DatagramProtocol):
-    """Each address that sends is one client. Its errors go back to it, and its events to the hub's audience."""
+class OscInput(asyncio.DatagramProtocol):
+    """Each address that sends is one client. Its errors go back to it, and its events to the hub's audience.
+
+    Parameters
+    ----------
+    hub : Hub
+    access : Access
+        With the token, if any, that a sender's first hello must show.
+    """
 
     def __init__(self, hub: Hub, access: Access) -> None:
-        self._hub, self._access = hub, access
+        self._hub = hub
+        self._access = access
         self._senders: dict[Any, _Sender] = {}  # the one heard most recently comes last
         self._notes_left = _MOST_NOTES
 
@@ -149,7 +158,7 @@ class Input(asyncio.DatagramProtocol):
                 return
             self._senders[address] = sender
             session = sender.session
-            if sender.allowance.spend(len(part), len(session.people)):
+            if sender.bucket.spend(len(part), len(session.people)):
                 if not sender.warned:
                     sender.warned = True
                     session.complain(f"{FLOODING} The excess is dropped.")
@@ -158,7 +167,7 @@ class Input(asyncio.DatagramProtocol):
                 skeleton = session.intake.skeleton if session.intake else self._hub.options.skeleton
                 session.receive(decode(part, len(skeleton) if isinstance(skeleton, Skeleton) else 0))
             except KinelexError as error:
-                sender.allowance.fine()
+                sender.bucket.fine()
                 session.complain(str(error))
 
     def _admit(self, packet: bytes, address: Any) -> _Sender | None:
@@ -175,7 +184,7 @@ class Input(asyncio.DatagramProtocol):
                 raise KinelexError(f"The first message must be {_PREFIX}hello with the token.")
             if len(self._senders) == MAX_SENDERS:
                 self._hub.close(self._senders.pop(next(iter(self._senders))).session)
-            return _Sender(self._hub.open(send), Allowance())
+            return _Sender(self._hub.open(send), TokenBucket())
         except KinelexError as error:  # a stranger gets no answer, since the address of a datagram can be forged
             self._note(str(error))
             return None

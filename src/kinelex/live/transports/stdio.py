@@ -11,8 +11,8 @@ from kinelex.core.errors import KinelexError, note
 from kinelex.live import messages
 from kinelex.live.hub import Hub
 from kinelex.live.messages import MAX_MESSAGE_BYTES, Message
-from kinelex.live.outbox import Outbox
 from kinelex.live.session import TICK_SECONDS
+from kinelex.live.transports.outbox import Outbox
 
 
 def printer(output: BinaryIO) -> Callable[[Message], None]:
@@ -27,7 +27,8 @@ def printer(output: BinaryIO) -> Callable[[Message], None]:
 
 async def print_for_audience(hub: Hub, output: BinaryIO) -> None:
     """Print the events that come over OSC, without letting a slow reader hold up the server."""
-    outbox, write = Outbox(), printer(output)
+    outbox = Outbox()
+    write = printer(output)
     hub.audience.add(outbox.put)
     async for message in outbox:
         await asyncio.to_thread(write, message)
@@ -37,8 +38,10 @@ def serve_lines(hub: Hub, lines: BinaryIO, output: BinaryIO) -> None:
     """Answer each line until the input ends. A bad line gets an error, and the next is read."""
     write = printer(output)
     session = hub.open(write)
-    turn, done = threading.Lock(), threading.Event()
-    refused, first_refusal = 0, ""
+    turn = threading.Lock()
+    done = threading.Event()
+    refused = 0
+    first_refusal = ""
 
     def keep_time() -> None:  # pipes cannot be read with a timeout on every platform
         while not done.wait(TICK_SECONDS):
@@ -56,7 +59,8 @@ def serve_lines(hub: Hub, lines: BinaryIO, output: BinaryIO) -> None:
                         session.receive(messages.decode(line))
                 except KinelexError as error:
                     refusal = f"Line {number}: {error}"
-                    refused, first_refusal = refused + 1, first_refusal or refusal
+                    refused += 1
+                    first_refusal = first_refusal or refusal
                     write(messages.error(refusal))
     finally:
         done.set()

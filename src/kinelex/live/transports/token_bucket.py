@@ -12,19 +12,31 @@ _LONGEST_WAIT = 1.0
 FLOODING = "Too many messages, or too many bad ones. Send each person's frames as they happen."
 
 
-class Allowance:
-    """One client's token bucket."""
+class TokenBucket:
+    """One client's allowance of messages.
+
+    Parameters
+    ----------
+    burst : float
+        How many it may send at once.
+    rate : float
+        How many it may send each second after that, besides RATE_PER_PERSON for each person.
+    """
 
     def __init__(self, burst: float = BURST, rate: float = RATE) -> None:
-        self._burst, self._rate = burst, rate
+        self._burst = burst
+        self._rate = rate
         self._left = burst
         self._counted_at = time.monotonic()
 
     def spend(self, size: int, people: int) -> float:
         """Count a message of `size` bytes, and give the seconds by which the client is ahead of its allowance."""
-        now, rate = time.monotonic(), self._rate + RATE_PER_PERSON * people
-        left = min(self._burst, self._left + (now - self._counted_at) * rate) - max(1, size / _BYTES_PER_MESSAGE)
-        self._left, self._counted_at = max(left, -rate * _LONGEST_WAIT), now
+        now = time.monotonic()
+        rate = self._rate + RATE_PER_PERSON * people
+        refilled = min(self._burst, self._left + (now - self._counted_at) * rate)
+        cost = max(1, size / _BYTES_PER_MESSAGE)
+        self._left = max(refilled - cost, -rate * _LONGEST_WAIT)
+        self._counted_at = now
         return max(0.0, -self._left / rate)
 
     def fine(self) -> None:

@@ -4,10 +4,10 @@ import socket
 import pytest
 from websockets.exceptions import ConnectionClosedError
 
-from kinelex.live import allowance, websocket
 from kinelex.live import hub as hubs
 from kinelex.live import outbox as outboxes
 from kinelex.live.messages import MAX_MESSAGE_BYTES
+from kinelex.live.transports import token_bucket, websocket
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def test_a_flood_is_told_and_waits_while_others_go_on(port, client, visit, frame
     good = client(port)
     good.send("{")
     good.receive()  # it has its allowance now, and the next client a far smaller one
-    monkeypatch.setattr(websocket, "Allowance", lambda: allowance.Allowance(burst=20, rate=1))
+    monkeypatch.setattr(websocket, "TokenBucket", lambda: token_bucket.TokenBucket(burst=20, rate=1))
     flooder = client(port)
     flooder.send(*[{"type": "hello"}] * 500, {"type": "bye"})
     assert "Too many messages" in flooder.receive()["message"]

@@ -35,6 +35,7 @@ def introduce(session: Session, recording: Recording) -> None:
 
 
 def frames_of(recording: Recording, start: float = 0.0) -> Iterator[Frame]:
+    """A recording as a tracker would send it, with `start` added to its times."""
     for seconds, pose in zip(recording.seconds.tolist(), recording.positions, strict=True):
         yield Frame(start + seconds, pose, recording.person)
 

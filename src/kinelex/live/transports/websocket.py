@@ -12,10 +12,10 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from kinelex.core.errors import KinelexError
 from kinelex.live import messages
-from kinelex.live.allowance import FLOODING, Allowance
 from kinelex.live.hub import Hub
-from kinelex.live.outbox import Outbox
 from kinelex.live.session import Send, Session
+from kinelex.live.transports.outbox import Outbox
+from kinelex.live.transports.token_bucket import FLOODING, TokenBucket
 
 GONE = WebSocketDisconnect, RuntimeError  # the ways in which sending to a closed socket fails
 _LINGER_SECONDS = 5
@@ -23,6 +23,8 @@ _MESSAGES_A_TURN = 8
 
 
 def routes(hub: Hub) -> list[BaseRoute]:
+    """The routes through which WebSocket clients reach `hub`."""
+
     async def tracker(socket: WebSocket) -> None:
         async with _connected(socket, hub.audience) as send:
             try:
@@ -68,16 +70,18 @@ async def _connected(socket: WebSocket, group: set[Send]) -> AsyncIterator[Send]
 
 
 async def _feed(socket: WebSocket, session: Session, hub: Hub) -> None:
-    allowance, warned, turns = Allowance(), False, cycle(range(_MESSAGES_A_TURN))
+    bucket = TokenBucket()
+    warned = False
+    turns = cycle(range(_MESSAGES_A_TURN))
     while (received := await socket.receive())["type"] == "websocket.receive":
         data = received.get("bytes") or (received.get("text") or "").encode()
-        ahead = allowance.spend(len(data), len(session.people))
+        ahead = bucket.spend(len(data), len(session.people))
         try:
             session.receive(message := messages.decode(data))
             if message.get("type") == "bye":
                 return
         except KinelexError as error:
-            allowance.fine()
+            bucket.fine()
             session.complain(str(error))
         if ahead and not warned:
             warned = True

@@ -15,7 +15,7 @@ from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import build_msg
 
 import kinelex as kx
-from kinelex.live import allowance, osc
+from kinelex.live.transports import osc, token_bucket
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 
@@ -57,7 +57,7 @@ def play(end, recording, *person):
 
 def test_frames_in_and_events_out_over_osc_and_websocket(start, hub, client, udp, visit, spans, truth):
     receiver = udp()
-    hub.listeners.add(output := osc.Output(f"127.0.0.1:{receiver.getsockname()[1]}"))
+    hub.listeners.add(output := osc.OscOutput(f"127.0.0.1:{receiver.getsockname()[1]}"))
     server = start(hub)
     page = client(server.port)
     assert play(udp(server.osc_port), visit, "guest") == ("bye", len(visit), 0)
@@ -130,7 +130,7 @@ def test_bad_and_flooding_senders_get_errors_and_disturb_no_other(start, hub, ud
     good, bad = udp(port), udp(port)
     good.send(packet("frame", 0.0, 1.0))
     assert "40 or 60 numbers" in answer(good)[1]
-    monkeypatch.setattr(osc, "Allowance", lambda: allowance.Allowance(burst=5, rate=0.001))
+    monkeypatch.setattr(osc, "TokenBucket", lambda: token_bucket.TokenBucket(burst=5, rate=0.001))
     for _ in range(50):
         bad.send(b"nonsense")
     assert "not an OSC message" in answer(bad)[1]
@@ -159,4 +159,4 @@ def test_senders_are_bounded(start, hub, udp, monkeypatch):
 @pytest.mark.parametrize("address", ["9000x", "127.0.0.1", "127.0.0.1:0", "127.0.0.1:70000"])
 def test_a_bad_output_address_is_explained(address):
     with pytest.raises(kx.KinelexError, match="HOST:PORT"):
-        osc.Output(address)
+        osc.OscOutput(address)

@@ -7,7 +7,7 @@ from websockets.exceptions import InvalidStatus
 
 import kinelex as kx
 from kinelex.live import server as servers
-from kinelex.live.access import Access
+from kinelex.live.transports.access import Access
 
 
 def refusal(access, query="", **headers):

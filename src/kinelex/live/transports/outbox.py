@@ -20,11 +20,13 @@ class Outbox:
         self._changed = asyncio.Event()
 
     def put(self, message: Message) -> None:
+        """Queue a message, without waiting."""
         self._lost += len(self._waiting) == MAX_WAITING
         self._waiting.append(message)
         self._changed.set()
 
     def close(self) -> None:
+        """End the iteration once the waiting messages are out."""
         self._open = False
         self._changed.set()
 

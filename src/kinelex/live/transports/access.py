@@ -23,7 +23,17 @@ _HEADERS = [
 
 @dataclass(frozen=True)
 class Access:
-    """The address to listen on, the token that clients must show, and the other web pages that may connect."""
+    """Where to listen, and whom to let in.
+
+    Parameters
+    ----------
+    host : str
+        The address to listen on. Any but a loopback address needs a token.
+    token : str, optional
+        What clients must show.
+    origins : tuple of str
+        The other web pages that may connect.
+    """
 
     host: str = "127.0.0.1"
     token: str | None = None
@@ -37,12 +47,14 @@ class Access:
             )
 
     def accepts(self, token: object) -> bool:
+        """Whether this is the token, or none is needed."""
         return not self.token or (isinstance(token, str) and secrets.compare_digest(ascii(token), ascii(self.token)))
 
     def refusal(self, request: HTTPConnection) -> str | None:
         """Why this request is turned away, or None."""
         headers = request.headers
-        host, origin = headers.get("host", ""), headers.get("origin")
+        host = headers.get("host", "")
+        origin = headers.get("origin")
         # A page may point a name of its own at 127.0.0.1, and would then pass for ours. It cannot know a token.
         if not self.token and not _names_loopback(host):
             return "This server answers only to localhost and 127.0.0.1."
@@ -82,6 +94,7 @@ def guarded(app: ASGIApp, access: Access) -> ASGIApp:
 
 
 def is_loopback(host: str) -> bool:
+    """Whether only this machine can reach the address."""
     with suppress(ValueError):
         return host == "localhost" or ip_address(host).is_loopback
     return False

@@ -1,0 +1,107 @@
+"""One person's stream, and what the client is told about it."""
+
+from collections.abc import Callable
+from copy import deepcopy
+
+from kinelex.core.event import Event
+from kinelex.live import messages
+from kinelex.live.messages import Frame, Message, PersonId
+from kinelex.models.stream import Stream
+from kinelex.preprocess.ticks import ABSENCE
+
+_AT_REST = 0.25  # seconds that must have followed an action for it to count as over, rather than cut off
+
+
+class Person:
+    """Reports one stream: each `start` is followed by its `event` or by a `cancel`, and no action is told twice.
+
+    Parameters
+    ----------
+    name : str, int or None
+        The `person` of the messages.
+    stream : Stream
+    report : callable
+        Takes each message.
+
+    Attributes
+    ----------
+    time : float
+        Of the latest frame, on the tracker's clock.
+    gaps : int
+        How many successive frames were too far apart to belong together.
+    silent_ticks : int
+        How often the session has ticked since the latest frame.
+    """
+
+    def __init__(self, name: PersonId, stream: Stream, report: Callable[[Message], None]) -> None:
+        self.name = name
+        self.stream = stream
+        self.time = 0.0
+        self.gaps = 0
+        self.silent_ticks = 0
+        self._report = report
+        self._announced: Event | None = None
+        self._told_early: list[Event] = []  # during a silence; the stream has yet to settle them
+
+    def push(self, frame: Frame) -> None:
+        """Take the next frame, and report what it starts or settles."""
+        self.gaps = self.gaps + 1 if frame.time - self.time > ABSENCE else 0
+        self.time = frame.time
+        self.silent_ticks = 0
+        if events := self.stream.push(frame.pose, frame.time):
+            self._settle(events)
+        current = self.stream.current
+        if self._announced and not (current and current.label == self._announced.label):
+            self._withdraw()
+        if current and not self._announced and not self._told_as(current):
+            self._announced = current
+            self._report({**messages.event(current, self.name), "type": "start"})
+
+    def tell_finished(self) -> None:
+        """Report the actions that are over, but that the stream would settle only with more frames."""
+        self._tell_early([event for event in self._pending() if event.end + _AT_REST < self.time])
+
+    def tell_all(self) -> None:
+        """Report what leaving now would, but keep the stream, in case its frames go on after all."""
+        self._tell_early(self._pending())
+        self._withdraw()
+
+    def leave(self) -> None:
+        """Report the last events."""
+        self._settle(self.stream.flush())
+        self._withdraw()
+
+    def _pending(self) -> list[Event]:
+        return [event for event in deepcopy(self.stream).flush() if not self._told_as(event)]
+
+    def _tell_early(self, events: list[Event]) -> None:
+        for event in events:
+            self._tell(event)
+        self._told_early += events
+
+    def _told_as(self, event: Event) -> Event | None:
+        """The early report of the same action, if there was one: most of the shorter lies within the other."""
+        for told in self._told_early:
+            shared = min(told.end, event.end) - max(told.start, event.start)
+            if told.label == event.label and 2 * shared > min(told.end - told.start, event.end - event.start):
+                return told
+        return None
+
+    def _settle(self, events: list[Event]) -> None:
+        for event in events:
+            if told := self._told_as(event):
+                self._told_early.remove(told)
+            else:
+                self._tell(event)
+            self._told_early = [each for each in self._told_early if each.end > event.start]
+
+    def _tell(self, event: Event) -> None:
+        if self._announced and self._announced.label == event.label:
+            self._announced = None
+        self._withdraw()
+        self._report(messages.event(event, self.name))
+
+    def _withdraw(self) -> None:
+        if self._announced:
+            self._report({**messages.event(self._announced, self.name), "type": "cancel"})
+            self._announced = None
