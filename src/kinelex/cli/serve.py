@@ -66,9 +66,9 @@ def serve(
     loop: Annotated[bool, Option("--loop", help="Replay for ever, instead of stopping at the end.")] = False,
 ) -> None:
     """Take live frames and send the events in them, over WebSocket, OSC or standard input and output."""
-    from kinelex.live import replay as replaying
     from kinelex.live.hub import Hub
     from kinelex.live.intake import Intake
+    from kinelex.live.transports import replay as replaying
     from kinelex.live.transports.stdio import print_for_audience, printer, serve_lines
 
     if stdin and (replay or network.osc_in is not None):

@@ -5,8 +5,8 @@ import pytest
 from websockets.exceptions import ConnectionClosedError
 
 from kinelex.live import hub as hubs
-from kinelex.live import outbox as outboxes
 from kinelex.live.messages import MAX_MESSAGE_BYTES
+from kinelex.live.transports import outbox as outboxes
 from kinelex.live.transports import token_bucket, websocket
 
 
