@@ -6,10 +6,25 @@ from numbers import Real
 
 from kinelex.core.errors import KinelexError
 
+BACKGROUND = "background"
+
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """`label` from `start` up to but not including `end`, in seconds on the clock of its recording or stream."""
+    """An action from `start` up to but not including `end`.
+
+    Attributes
+    ----------
+    label : str
+        In an annotation, "background" is no action: it says that its span was looked at, and holds only the actions
+        that other Events name.
+    start, end : float
+        Seconds on the clock of its recording or stream.
+    score : float
+        How sure the detector is, from 0 to 1.
+    person : str, int or None
+        The track in which it was found.
+    """
 
     label: str
     start: float
@@ -27,4 +42,15 @@ class Event:
 
     @property
     def duration(self) -> float:
+        """`end` less `start`."""
         return self.end - self.start
+
+
+@dataclass(frozen=True, slots=True)
+class FrameEvent(Event):
+    """An Event in a recording whose frame rate is unknown: `start` and `end` count frames from 0."""
+
+
+def is_background(label: object) -> bool:
+    """Whether a label is "background", in any letter case."""
+    return isinstance(label, str) and label.strip().casefold() == BACKGROUND

@@ -51,3 +51,44 @@ def test_overlaps_and_people_get_tiers_of_their_own(tmp_path):
     assert list(eaf.get_tier_names()) == ["actions of person 1", "actions of person 1 (2)", "actions"]
     assert eaf.get_linked_files()[0]["RELATIVE_MEDIA_URL"] == "./a.mp4"
     assert read_labels(tmp_path / "out.eaf") == marks
+
+
+def test_a_symbolic_subdivision_shares_its_parents_span(samples):
+    path = samples / "elan/turkish.eaf"
+    words = [mark for mark in read_labels(path, ["P-Word"]) if mark.end <= 3.59]
+    step = (3.59 - 0.04) / len(words)
+    assert [mark.label for mark in words[:3]] == ["dün", "akşam", "koşa"]
+    assert [mark.start for mark in words] == pytest.approx([0.04 + step * at for at in range(len(words))])
+    morphemes = [mark for mark in read_labels(path, ["P-Morph"]) if words[2].start <= mark.start < words[2].end]
+    assert [mark.end - mark.start for mark in morphemes] == pytest.approx([step / 2] * 2)
+
+
+def test_subdivisions_follow_their_chain_and_need_no_times(tmp_path):
+    eaf = pympi.Eaf()
+    eaf.add_tier("phases", parent="default")
+    eaf.add_tier("parts", parent="phases")
+    eaf.timeslots.update(ts1=1000, ts2=None, ts3=4000)
+    eaf.tiers["default"][0]["a1"] = ("ts1", "ts3", "wave", None)
+    eaf.tiers["phases"][0].update(a3=("ts2", "ts3", "down", None), a2=("ts1", "ts2", "up", None))
+    eaf.tiers["parts"][1].update(a5=("a3", "late", "a4", None), a4=("a3", "early", None, None))
+    eaf.to_file(tmp_path / "a.eaf")
+    marks = read_labels(tmp_path / "a.eaf", ["phases", "parts"])
+    spans = {mark.label: (mark.start, mark.end) for mark in marks}
+    assert spans == {"up": (1, 2.5), "down": (2.5, 4), "early": (2.5, 3.25), "late": (3.25, 4)}
+
+
+@pytest.mark.parametrize("url", [r"file:///C:\lab\day1.mp4", r"C:\lab\day1.mp4", "file://nas/lab%5Cday1.mp4"])
+def test_windows_media_paths_name_the_video(tmp_path, url):
+    eaf = pympi.Eaf()
+    eaf.add_linked_file(url, mimetype="video/mp4")
+    eaf.add_annotation("default", 0, 1000, "wave")
+    eaf.to_file(tmp_path / "a.eaf")
+    assert read_labels(tmp_path / "a.eaf")[0].aliases == ("day1.mp4",)
+
+
+def test_only_what_xml_cannot_hold_is_refused(tmp_path):
+    marks = [Mark("a.csv", f"a{character}b", at, at + 1) for at, character in enumerate("\u00a0\u3000\u200c\u200f")]
+    write_labels(tmp_path / "out.eaf", marks)
+    assert read_labels(tmp_path / "out.eaf") == marks
+    with pytest.raises(KinelexError, match="cannot hold"):
+        write_labels(tmp_path / "out.eaf", [Mark("a.csv", "a\x01b", 0, 1)])

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from kinelex.core.errors import KinelexError
-from kinelex.io.labels.boris import read_boris, write_boris
+from kinelex.core.event import BACKGROUND, is_background
+from kinelex.io.labels.boris import read_boris
 from kinelex.io.labels.boris_export import is_boris_export, marks_of_export
+from kinelex.io.labels.boris_writing import write_boris
 from kinelex.io.labels.columns import LABEL
 from kinelex.io.labels.elan import read_elan, write_elan
-from kinelex.io.labels.mark import BACKGROUND, Mark, is_background
+from kinelex.io.labels.mark import Mark
 from kinelex.io.labels.table import marks_of_table, write_label_table
 from kinelex.io.tables import Table, read_table
 from kinelex.io.text import check_size

@@ -1,16 +1,18 @@
 """ELAN's annotation documents (.eaf), each of which belongs to one recording."""
 
 import os
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from pathlib import Path, PurePosixPath
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
 from typing import Any
 from urllib.parse import quote, unquote
 from xml.etree.ElementTree import ElementTree
 
 from kinelex._util.atomic import atomic_write
 from kinelex.core.errors import KinelexError, import_extra, listing, note
-from kinelex.core.limits import MAX_NESTING
+from kinelex.io.labels.elan_times import annotations_by_tier
 from kinelex.io.labels.mark import (
     OURS,
     Mark,
@@ -18,8 +20,10 @@ from kinelex.io.labels.mark import (
     milliseconds,
     performer_name,
     subject_and_person,
-    video_beside,
 )
+from kinelex.io.labels.video import video_beside
+
+_NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")  # and \r, which XML turns into \n
 
 
 def read_elan(path: Path, tiers: Sequence[str] = ()) -> list[Mark]:
@@ -27,23 +31,35 @@ def read_elan(path: Path, tiers: Sequence[str] = ()) -> list[Mark]:
     elan = import_extra("pympi.Elan", "formats")
     try:
         document = elan.Eaf(str(path), suppress_version_warning=True)
-        found = {tier: list(_annotations(document, tier)) for tier in document.get_tier_names()}
-        names, origin = _recording_names(document, path), _origin(document)
+        found: dict[str, list[Any]] = annotations_by_tier(document)
+        media = _media(document)
+        origin = _origin(document)
     except Exception as error:  # pympi raises a bare Exception
         line = getattr(error.__context__, "position", None)
         place = f"{path}, line {line[0]}" if line else path
         raise KinelexError(f"{place}: this is not a whole ELAN document. Open it in ELAN and save it again.") from error
+    written = [value for key, value in document.get_properties() if key == OURS and value]
+    names = [*written, path.name, *(each.name for each in media)]
+    blank = Mark(names[0], "", aliases=tuple(names[1:]), video_folder=media[0].parent.as_posix() if media else "")
     marks = []
     for tier in _chosen(document, path, tiers, [tier for tier, annotations in found.items() if annotations]):
-        who = subject_and_person(document.get_parameters_for_tier(tier).get("PARTICIPANT"))
+        subject, person = subject_and_person(document.get_parameters_for_tier(tier).get("PARTICIPANT"))
         named_by_tier = not any(value for *_, value in found[tier])
         usable = [each for each in found[tier] if None not in each and (each[2] or named_by_tier)]
         if left_out := len(found[tier]) - len(usable):
             note(f"{path}, tier {tier!r}: left out {left_out} annotations that are empty or have no time.")
-        for start, end, value in usable:
-            bounds = (start + origin) / 1000, (end + origin) / 1000 if end != start else None
-            place = f"{path}, tier {tier!r} at {start / 1000:g} s"
-            marks.append(Mark(names[0], value or tier, *bounds, *who, aliases=names[1:], place=place))
+        marks += [
+            replace(
+                blank,
+                label=value or tier,
+                start=(start + origin) / 1000,
+                end=(end + origin) / 1000 if end != start else None,
+                subject=subject,
+                person=person,
+                place=f"{path}, tier {tier!r} at {start / 1000:g} s",
+            )
+            for start, end, value in usable
+        ]
     return marks
 
 
@@ -60,8 +76,9 @@ def write_elan(path: Path, marks: Sequence[Mark], file: str) -> None:
         document.add_linked_file(video.resolve().as_uri(), f"./{relative}", "video/*")
     ends: dict[str, list[int]] = defaultdict(list)  # for each performer, how far each of their tiers is filled
     for mark in sorted(marks, key=milliseconds):
-        (start, end), who = milliseconds(mark), performer_name(mark)
-        if not (mark.label + who).replace("\n", "").replace("\t", "").isprintable():
+        start, end = milliseconds(mark)
+        who = performer_name(mark)
+        if _NOT_XML.search(mark.label + who):
             raise KinelexError(f"Cannot write {path}: ELAN cannot hold the characters of {mark.label!r}.")
         row = next((row for row, filled in enumerate(ends[who]) if filled <= start), len(ends[who]))
         tier = "actions" + (f" of {who}" if who else "") + (f" ({row + 1})" if row else "")
@@ -73,18 +90,6 @@ def write_elan(path: Path, marks: Sequence[Mark], file: str) -> None:
         document.add_tier("actions", OURS)
     with atomic_write(path) as output:
         ElementTree(elan.to_adocument(document)).write(output, "UTF-8", xml_declaration=True)
-
-
-def _annotations(document: Any, tier: str) -> Iterator[tuple[Any, Any, str]]:
-    """(start, end, value) in milliseconds. An annotation that refers to another has that one's times."""
-    aligned, referring, *_ = document.tiers[tier]
-    for first, last, value, _ in aligned.values():
-        yield document.timeslots[first], document.timeslots[last], value.strip()
-    for parent, value, *_ in referring.values():
-        for _ in range(MAX_NESTING):  # pympi's own search stops only at a tier that has no parent
-            aligned, referring, *_ = document.tiers[document.annotations[parent]]
-            parent = referring[parent][0] if parent in referring else parent
-        yield document.timeslots[aligned[parent][0]], document.timeslots[aligned[parent][1]], value.strip()
 
 
 def _chosen(document: Any, path: Path, wanted: Sequence[str], filled: list[str]) -> list[str]:
@@ -100,10 +105,10 @@ def _chosen(document: Any, path: Path, wanted: Sequence[str], filled: list[str])
     return filled
 
 
-def _recording_names(document: Any, path: Path) -> tuple[str, ...]:
-    written = [value for key, value in document.get_properties() if key == OURS and value]
-    media = [PurePosixPath(unquote(each["MEDIA_URL"])).name for each in document.get_linked_files()]
-    return *written, path.name, *media
+def _media(document: Any) -> list[PureWindowsPath]:
+    """The linked files. A Windows path takes either kind of slash, and ELAN's URLs may have both."""
+    urls = (each.get("MEDIA_URL") or each.get("RELATIVE_MEDIA_URL") for each in document.get_linked_files())
+    return [PureWindowsPath(re.sub(r"^file:[/\\]*", "", unquote(url))) for url in urls if url]
 
 
 def _origin(document: Any) -> int:

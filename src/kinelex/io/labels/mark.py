@@ -7,19 +7,39 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kinelex.core.errors import KinelexError, listing
-from kinelex.core.event import Event
+from kinelex.core.event import Event, FrameEvent
 from kinelex.core.recording import TIME_TOLERANCE
 
-BACKGROUND = "background"
 OURS = "kinelex"  # marks the tiers that are written here, which hold nothing but actions and so need no --tier
 
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """`label` in the recording `file`, from `start` up to `end`: seconds, or frames from 0 if `in_frames`.
+    """One label of a label file.
 
-    Without a start it covers the whole recording, and with a start but no end it is a point. The label BACKGROUND
-    says that a span was looked at, and holds no action but those that other marks name.
+    Attributes
+    ----------
+    file : str
+        The recording, as the label file calls it.
+    label : str
+        "background" says that a span was looked at, and holds no action but those that other marks name.
+    start, end : float or None
+        Seconds, with the end exclusive. Without a start it covers the whole recording, and with a start but no end
+        it is a point.
+    subject : str or None
+        Who performed.
+    person : str or None
+        Which track of the recording it is about.
+    score : float or None
+        How sure a detector was.
+    in_frames : bool
+        Whether `start` and `end` count frames from 0 instead.
+    aliases : tuple of str
+        Other names that the recording may go by.
+    place : str
+        For messages: the label file, and where in it.
+    video_folder : str
+        Where the annotator's program found the video, which tells recordings of one name apart.
     """
 
     file: str
@@ -30,17 +50,16 @@ class Mark:
     person: str | None = None
     score: float | None = None
     in_frames: bool = False
-    aliases: tuple[str, ...] = field(default=(), compare=False)  # other names that the recording may go by
-    place: str = field(default="", compare=False)  # for messages: the label file, and where in it
+    aliases: tuple[str, ...] = field(default=(), compare=False)
+    place: str = field(default="", compare=False)
+    video_folder: str = field(default="", compare=False)
 
     @classmethod
     def of(cls, file: str, event: Event, subject: str | None = None) -> "Mark":
+        """The mark for an Event in the recording `file`."""
         person = None if event.person is None else str(event.person)
-        return cls(file, str(event.label), event.start, event.end, subject, person, event.score)
-
-
-def is_background(label: str) -> bool:
-    return label.strip().casefold() == BACKGROUND
+        in_frames = isinstance(event, FrameEvent)
+        return cls(file, str(event.label), event.start, event.end, subject, person, event.score, in_frames)
 
 
 def milliseconds(mark: Mark) -> tuple[int, int]:
@@ -57,14 +76,9 @@ def performer_name(mark: Mark) -> str:
 
 
 def subject_and_person(name: str | None) -> tuple[str | None, str | None]:
+    """The inverse of `performer_name`."""
     track = re.fullmatch(r"person (.+)", name or "")
     return (None, track[1]) if track else (name or None, None)
-
-
-def video_beside(recording: Path) -> Path | None:
-    """The video with the recording's name, which an annotator will want to see."""
-    videos = (recording.with_suffix(suffix) for suffix in (".mp4", ".mov", ".mpg", ".avi", ".mkv"))
-    return next(filter(Path.is_file, videos), None)
 
 
 def check_tiers(path: Path, wanted: Sequence[str], present: Collection[str]) -> None:
