@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kinelex import Corpus, Event, KinelexError, Recording, Skeleton
-from kinelex.core.corpus import holdout_groups
+from kinelex.core.corpus import THROUGHOUT, annotate, holdout_groups
+from kinelex.core.event import FrameEvent
 
 
 def take(name=None, subject=None):
@@ -50,6 +53,9 @@ def test_groups_are_subjects_else_files_else_clips(keys, groups):
         (lambda: Corpus([take()] * 4, "wave"), "one for each recording"),
         (lambda: Corpus([take()], None), "one for each recording"),
         (lambda: Corpus([take()], [[("a", 0, 1)]]), "one label or a list of Events"),
+        (lambda: Corpus([take()], [[FrameEvent("a", 0, 1)]]), "labels in frames"),
+        (lambda: Corpus([take().replace(fps=None)], [[Event("a", 0, 1)]]).clips(), "frame rate is unknown"),
+        (lambda: Corpus([take()], [[Event("wave", 30, 60)]]).labelled(), "0 to 10 s"),
         (lambda: Corpus([take()], [[]]).labels, r"clips\(\)"),
         (lambda: Corpus([take("a.csv")], [[Event("wave", 30, 60)]]).clips(), r"a\.csv.*'wave'.*0 to 10 s"),
     ],
@@ -57,3 +63,38 @@ def test_groups_are_subjects_else_files_else_clips(keys, groups):
 def test_bad_input_is_explained(make, message):
     with pytest.raises(KinelexError, match=message):
         make()
+
+
+EVENTS = st.builds(
+    lambda label, start, length: Event(label, start / 2, (start + length) / 2),
+    st.sampled_from(["wave", "background", " Background"]),
+    st.integers(0, 18),
+    st.integers(2, 6),
+)
+
+
+@given(st.lists(EVENTS, min_size=1, max_size=4))
+def test_the_labelled_span_runs_from_the_first_event_to_the_last(events):
+    corpus = Corpus([take()], [events])
+    frames = [t for t in range(10) if any(e.start <= t for e in events) and any(t < e.end for e in events)]
+    actions = sorted((event for event in events if event.label == "wave"), key=lambda event: event.start)
+    for labelled in (corpus.labelled(), corpus.labelled().labelled()):
+        assert labelled.recordings[0].times.tolist() == frames
+        assert labelled.events == corpus.events == [actions]
+    assert corpus.clips().annotations == ["wave"] * len(actions)
+    assert len(corpus.labelled_throughout().labelled().recordings[0]) == 10
+
+
+def test_a_recording_labelled_background_has_no_action():
+    corpus = Corpus([take(), take()], ["background", "wave"])
+    assert corpus.labelled().annotations == [[], "wave"]
+    assert corpus.clips().annotations == ["wave"]
+    assert corpus.events[0] == []
+
+
+def test_background_is_added_only_where_it_adds_frames():
+    wave = Event("wave", 2, 4)
+    assert annotate(take(), [wave], (1.5, 4)) == [wave]
+    assert annotate(take(), [], THROUGHOUT) == []
+    assert annotate(take(), [wave], THROUGHOUT) == [wave, Event("background", 0, 10)]
+    assert annotate(take(), [], (2, 4)) == [Event("background", 2, 4)]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import kinelex as kx
+from kinelex.core.event import FrameEvent
 from kinelex.evaluation import evaluate, learning_curve, score
 from kinelex.evaluation.events import score_detector
 from kinelex.evaluation.learning import LearningCurve
@@ -57,6 +58,28 @@ def test_a_trained_model_is_scored_as_it_is(detector, new_streams):
     assert assessment.mean("streams", "frame F1") == direct.frames().f1
     assert assessment.mean("streams", "median delay s") == direct.delay()
     assert learning_curve(assessment) is None
+
+
+def test_what_detect_finds_is_scored_within_the_labelled_span(detector, new_streams):
+    recording = new_streams.recordings[0]
+    labelled = new_streams.events[0][2:5]
+    start, end = labelled[0].start, labelled[-1].end
+    everything = detector.detect(recording)
+    assessment = score(detector, kx.Corpus([recording], [labelled]))
+    [outcome] = assessment.streams(assessment.entries[-1]).outcomes
+    assert outcome.found == [event for event in everything if start <= (event.start + event.end) / 2 < end]
+    assert 0 < len(outcome.found) < len(everything)
+    assert outcome.recording.span == pytest.approx((start, end), abs=0.04)
+    [widened] = score_detector(detector, kx.Corpus([recording], [[*labelled, kx.Event("background", 0, 999)]])).outcomes
+    assert (widened.found, widened.truth) == (everything, labelled)
+
+
+def test_one_take_without_a_rate_is_scored_as_its_clips(streams):
+    take = streams.recordings[0]
+    events = [FrameEvent(e.label, round(e.start * take.fps), round(e.end * take.fps)) for e in streams.events[0]]
+    with pytest.warns(kx.KinelexWarning, match="single take"):
+        summary = evaluate(kx.Corpus([take.replace(fps=None)], [events]), SMALL, folds=2).summary()
+    assert sum(row["clips"] for row in summary["clips"]["by_action"]) == len(events)
 
 
 def test_untaught_actions_are_scored_apart(detector, new_clips):

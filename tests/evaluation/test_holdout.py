@@ -50,11 +50,11 @@ def test_subjects_who_each_do_another_action_cannot_be_held_out(corpus_of):
 
 def test_single_takes_are_cut_between_repetitions_and_that_is_said(corpus_of):
     takes = corpus_of([(repetitions("a"), None, "a"), (repetitions("b"), None, "b"), ([], None, "idle")])
-    holdout = hold_out(takes, 5)
+    holdout = hold_out(takes.labelled_throughout(), 5)
     assert holdout.unit == "example"
     assert "one take both train and test" in holdout.notes[0]
     assert always_taught(holdout)
-    assert sum(map(len, holdout.corpus.recordings)) == 600
+    assert sum(map(len, holdout.corpus.labelled().recordings)) == 600
     assert [len(clip) for clip in holdout.corpus.clips().recordings] == [30] * 10
 
 

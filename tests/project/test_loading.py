@@ -8,6 +8,7 @@ from kinelex import project
 from kinelex.datasets import simulated
 from kinelex.io import ReadOptions
 from kinelex.io.labels import Mark, write_labels
+from kinelex.project.intervals import FileClock
 
 pytestmark = pytest.mark.filterwarnings("error::kinelex.KinelexWarning")
 SKELETON = kx.Skeleton(["nose", "tail"])
@@ -32,6 +33,11 @@ def put(tmp_path):
         return tmp_path
 
     return write
+
+
+def created(path):
+    path.parent.mkdir(exist_ok=True)
+    return path
 
 
 def spans(events):
@@ -110,15 +116,18 @@ def test_an_empty_folder_and_an_event_in_a_gap_are_noted(put):
     folder = put("a.csv", table="file,label,start,end | a.csv,x,1,2 | a.csv,y,6,7", times=times)
     (folder / "bow").mkdir()
     with pytest.warns(kx.KinelexWarning) as notes:
-        assert spans(project.load(folder, repetitions=2).annotations[0]) == [("x", 1, 2)]
+        assert spans(project.load(folder, repetitions=2).events[0]) == [("x", 1, 2)]
     assert all(part in str(note.message) for part, note in zip(["bow", "'y' at 6 s", "nothing"], notes, strict=True))
 
 
 def test_only_the_annotated_span_teaches_background(put):
     rows = "a.csv,x,2,3 | a.csv,x,5,6 | b.csv,x,2,3 | b.csv,background,, | c.csv,x,2,3 | c.csv,background,7,8"
     corpus = project.load(put("a.csv", "b.csv", "c.csv", "background/d.csv", table=f"file,label,start,end | {rows}"))
-    assert [tuple(np.round(each.span, 6)) for each in corpus.recordings] == [(2, 6), (0, 10), (0, 10), (2, 8)]
-    assert [len(events) for events in corpus.annotations] == [2, 1, 0, 1]
+    labelled = corpus.labelled().recordings
+    assert [len(each) for each in corpus.recordings] == [300] * 4
+    assert [tuple(np.round(each.span, 6)) for each in labelled] == [(2, 6), (0, 10), (0, 10), (2, 8)]
+    assert [len(events) for events in corpus.events] == [2, 1, 0, 1]
+    assert [len(events) for events in corpus.annotations] == [2, 2, 0, 2]
 
 
 def test_points_take_a_second_and_overlaps_are_kept(put):
@@ -150,11 +159,25 @@ def test_frames_count_from_zero_and_exclude_the_end(put, clock):
     np.testing.assert_array_equal(last.positions, whole.positions[290:])
 
 
+def test_frames_keep_their_place_without_a_rate(put):
+    corpus = project.load(put("a.csv", table="file,label,start_frame,end_frame | a.csv,x,10,20", fps=None))
+    assert len(corpus.recordings[0]) == 300
+    assert spans(corpus.events[0]) == [("x", 10, 20)]
+
+
+def test_frames_of_an_uneven_clock_that_starts_late_are_the_videos():
+    times = (135 + np.arange(300) + np.resize([0, 0.2, 0, -0.2], 300)) / 30
+    track = kx.Recording(np.zeros((300, 2, 3)), SKELETON, times=times)
+    clock = FileClock([track])
+    assert clock.event(Mark("a", "x", 146, 155, in_frames=True), track) == kx.Event("x", times[11], times[20])
+    assert clock.frame_at(times[11]) == 146
+
+
 def test_labels_in_seconds_ask_for_a_rate(put):
     folder = put("a.csv", table="file,label,start,end | a.csv,x,1,2", fps=None)
     with pytest.raises(kx.KinelexError, match="--fps"):
         project.load(folder)
-    assert len(project.load(folder, project.Reader(ReadOptions(fps=20))).recordings[0]) == 20
+    assert len(project.load(folder, project.Reader(ReadOptions(fps=20))).clips().recordings[0]) == 20
 
 
 @pytest.mark.parametrize("name", ["Day1.MP4", "day1", r"C:\lab\day1.avi", "DAY1DLC_resnet50.csv"])
@@ -170,11 +193,64 @@ def test_a_name_is_never_guessed(put, name, said):
         project.load(folder)
 
 
+@pytest.mark.parametrize(
+    ("recording", "source", "names", "data"),
+    [
+        ("alice/take1.csv", "labels.csv", ["bob/take1.csv"], "."),
+        ("alice/take1.csv", "labels.csv", ["bob/take1.mp4"], "."),
+        ("alice/take1.csv", "labels.csv", [r"C:\lab\bob\take1.csv"], "."),
+        ("alice/take1.csv", "labels.csv", ["/lab/alice/take1.mp4", "/lab/bob/take1.mp4"], "."),
+        ("alice/day1/take1.csv", "labels.csv", ["bob/day1/take1.csv"], "."),
+        ("poses/alice/take1.csv", "labels.csv", ["videos/bob/take1.mp4"], "."),
+        ("alice/take1.csv", "labels.csv", ["bob/take1.csv"], "alice"),
+        ("alice/take1.csv", "labels.csv", ["bob/take1.csv"], "alice/take1.csv"),
+        ("alice/take1.csv", "bob/labels.csv", ["../alice/take1.csv", "take1.csv"], "."),
+    ],
+)
+def test_a_missing_recordings_labels_never_go_to_its_namesake(put, recording, source, names, data):
+    folder = put(recording)
+    write_labels(created(folder / source), [Mark(name, "x", at, at + 1) for at, name in enumerate(names)])
+    with pytest.raises(kx.KinelexError, match=r"there is no recording|has no labels for"):
+        project.load(folder / data, labels=[folder / source])
+
+
+@pytest.mark.parametrize(
+    ("recording", "source", "name"),
+    [
+        ("poses/bob/take1.csv", "labels.csv", "videos/bob/take1.mp4"),
+        ("bob/poses/take1.csv", "labels.csv", "bob/raw_videos/take1.mp4"),
+        ("bob/take1.csv", "labels.csv", r"D:\Users\alice\Desktop\take1.mp4"),
+        ("bob/take1.csv", "labels.csv", "/old/lab/bob/take1.csv"),
+        ("take1.csv", "labels.csv", "/old/lab/take1.csv"),
+        ("bob/take1.csv", "second coder/labels.csv", "take1.csv"),
+    ],
+)
+def test_a_recording_is_found_after_a_move_or_apart_from_its_video(put, recording, source, name):
+    folder = put(recording)
+    write_labels(created(folder / source), [Mark(name, "x")])
+    assert project.load(folder).annotations == ["x"]
+
+
+def test_a_table_beside_a_recording_is_not_taken_to_be_about_it(put):
+    folder = put("day2.csv", table="file,label | day1.csv,x")
+    with pytest.raises(kx.KinelexError, match="no labels for day2"):
+        project.load(folder / "day2.csv")
+    with pytest.warns(kx.KinelexWarning, match="taken to be day2"):
+        assert project.load(folder / "day2.csv", labels=[folder / "labels.csv"]).annotations == ["x"]
+
+
+@pytest.mark.parametrize("table", [None, "file,label,start,end | x/a.csv,x,1,2"])
+def test_all_people_teach_when_asked(put, table):
+    corpus = project.load(put("x/a.csv", people=(7, 9), table=table), project.Reader(person="all"))
+    assert [clip.person for clip in corpus.clips().recordings] == [7, 9]
+
+
 def test_labels_go_to_their_person(put):
     table = "file,label,start,end,person,subject | a.csv,x,1,2,7,s1 | a.csv,y,1,2,9,s2"
     corpus = project.load(put("a.csv", people=(7, 9), table=table))
     assert [(each.person, each.subject) for each in corpus.recordings] == [(7, "s1"), (9, "s2")]
     assert [events[0].label for events in corpus.annotations] == ["x", "y"]
+    assert project.load(put(), project.Reader(person="9")).clips().annotations == ["y"]
     with pytest.raises(kx.KinelexError, match="no person '8'"):
         project.load(put(table=table.replace("7", "8")))
 
@@ -192,7 +268,9 @@ def test_takes_are_split_into_examples(tmp_path, repetitions, fps):
     (tmp_path / "squat").mkdir()
     take = simulated.takes(["squat"], subjects=1, repetitions=4).recordings[0]
     kx.write(take.replace(fps=fps), tmp_path / "squat/take.csv")
-    assert project.load(tmp_path, repetitions=repetitions).clips().annotations == ["squat"] * 4
+    corpus = project.load(tmp_path, repetitions=repetitions)
+    assert corpus.clips().annotations == ["squat"] * 4
+    assert [len(each) for each in corpus.labelled().recordings] == [len(take)]
 
 
 def test_a_split_is_not_taken_for_labels(tmp_path, clips):

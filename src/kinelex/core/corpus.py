@@ -1,19 +1,40 @@
-"""Recordings together with what happens in them."""
+"""Recordings together with what happens in them, and the rule for the time that nobody labelled."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from kinelex.core.arrays import Bools, Ints, Labels
 from kinelex.core.errors import KinelexError
-from kinelex.core.event import Event
-from kinelex.core.recording import Recording
+from kinelex.core.event import BACKGROUND, Event, FrameEvent, is_background
+from kinelex.core.recording import TIME_TOLERANCE, Recording
 
 Annotation = str | Sequence[Event]
+Example = tuple[Recording, Annotation]
+Span = tuple[float, float]
+
+THROUGHOUT: Span = (-math.inf, math.inf)
 
 
 class Corpus:
-    """Recordings, each annotated with one label (it is that action), a list of Events, or [] (it is background)."""
+    """Recordings with their labels.
+
+    Only the labelled span of a recording teaches background and is scored: from the start of its first Event to the
+    end of its last. An Event labelled "background" widens that span, and is no action.
+
+    Parameters
+    ----------
+    recordings : iterable of Recording
+    annotations : iterable
+        For each recording: one label (all of it is that action), a list of Events, or [] (all of it is background).
+
+    Attributes
+    ----------
+    recordings : list of Recording
+    annotations : list
+        As given, with Events in order of their start. `events` has the actions alone.
+    """
 
     def __init__(self, recordings: Iterable[Recording], annotations: Iterable[Annotation]) -> None:
         self.recordings = as_recordings(recordings)
@@ -22,12 +43,25 @@ class Corpus:
         self.annotations = [_checked(annotation) for annotation in annotations]
         if len(self.recordings) != len(self.annotations):
             raise KinelexError(f"There are {len(self)} recordings but {len(self.annotations)} annotations.")
+        for recording, annotation in self.examples:
+            _check_unit(recording, annotation)
+
+    @classmethod
+    def of(cls, examples: Iterable[Example]) -> "Corpus":
+        """From (recording, annotation) pairs."""
+        pairs = list(examples)
+        return cls([recording for recording, _ in pairs], [annotation for _, annotation in pairs])
 
     def __len__(self) -> int:
         return len(self.recordings)
 
     def __repr__(self) -> str:
         return f"Corpus({len(self)} recordings)"
+
+    @property
+    def examples(self) -> list[Example]:
+        """The (recording, annotation) pairs."""
+        return list(zip(self.recordings, self.annotations, strict=True))
 
     @property
     def trimmed(self) -> bool:
@@ -43,15 +77,13 @@ class Corpus:
 
     @property
     def subjects(self) -> Labels:
+        """Who performed each recording, or None."""
         return np.array([recording.subject for recording in self.recordings])
 
     @property
     def events(self) -> list[list[Event]]:
-        """Each recording's Events. One that is a single action throughout has one Event."""
-        return [
-            annotation if isinstance(annotation, list) else [Event(annotation, *recording.span)]
-            for recording, annotation in zip(self.recordings, self.annotations, strict=True)
-        ]
+        """Each recording's actions. One that is a single action throughout has one Event."""
+        return [actions_in(*example) for example in self.examples]
 
     def take(self, which: Bools | Ints | Sequence[bool] | Sequence[int]) -> "Corpus":
         """The recordings that a mask or a list of indices picks."""
@@ -60,18 +92,83 @@ class Corpus:
 
     def clips(self) -> "Corpus":
         """One trimmed recording for each labelled action. A clip keeps the name of the recording it was cut from."""
-        clips, labels = [], []
-        for recording, annotation in zip(self.recordings, self.annotations, strict=True):
-            if isinstance(annotation, list):
-                clips += [_cut(recording, event) for event in annotation]
-                labels += [event.label for event in annotation]
-            else:
-                clips.append(recording)
-                labels.append(annotation)
-        return Corpus(clips, labels)
+        clips: list[Example] = []
+        for recording, annotation in self.examples:
+            if not isinstance(annotation, str | int):
+                clips += [(_clip(recording, event), event.label) for event in actions_in(recording, annotation)]
+            elif not is_background(annotation):
+                clips.append((recording, annotation))
+        return Corpus.of(clips)
+
+    def labelled(self) -> "Corpus":
+        """Without the time that nobody labelled. What is left outside the actions is background."""
+        return Corpus.of(part for example in self.examples for part in labelled_parts(*example))
+
+    def labelled_throughout(self) -> "Corpus":
+        """The same recordings, with all the time outside their actions marked as background."""
+        return Corpus.of(
+            (recording, annotation)
+            if isinstance(annotation, str | int)
+            else (recording, annotate(recording, actions_in(recording, annotation), THROUGHOUT))
+            for recording, annotation in self.examples
+        )
+
+
+def actions_in(recording: Recording, annotation: Annotation) -> list[Event]:
+    """An annotation as Events, without background."""
+    if not isinstance(annotation, str | int):
+        return [event for event in annotation if not is_background(event.label)]
+    return [] if is_background(annotation) else [_event(recording, annotation, _whole(recording))]
+
+
+def labels_of(annotation: Annotation) -> list[str]:
+    """The label of each action in an annotation."""
+    labels = [annotation] if isinstance(annotation, str | int) else [event.label for event in annotation]
+    return [label for label in labels if not is_background(label)]
+
+
+def labelled_span(recording: Recording, annotation: Annotation) -> Span:
+    """From the first Event's start to the last one's end, or else all of the recording."""
+    if isinstance(annotation, str | int) or not annotation:
+        return _whole(recording)
+    return min(event.start for event in annotation), max(event.end for event in annotation)
+
+
+def labelled_parts(recording: Recording, annotation: Annotation) -> list[Example]:
+    """The stretches of a recording that teach and are scored. Asked of one of them, it gives that one."""
+    if isinstance(annotation, str | int):
+        return [(recording, [] if is_background(annotation) else annotation)]
+    if recording.times is None:  # it can give only clips
+        return [(recording, annotation)]
+    actions = actions_in(recording, annotation)
+    first, last = recording.span
+    for event in actions:
+        if event.end <= first or event.start >= last:
+            raise _no_frame(recording, event)
+    part = recording.between(*labelled_span(recording, annotation))
+    if len(part) == len(recording):
+        return [(recording, annotation)]
+    return [(part, annotate(part, actions, THROUGHOUT))]
+
+
+def annotate(recording: Recording, actions: Sequence[Event], span: Span) -> list[Event]:
+    """The annotation for `actions` within a labelled `span`. It has a background Event only where that adds frames."""
+    if _frames_in(recording, span) == _frames_in(recording, labelled_span(recording, actions)):
+        return list(actions)
+    first, last = _whole(recording)
+    clipped = max(span[0], first), min(span[1], last)
+    return [*actions, _event(recording, BACKGROUND, clipped if clipped[0] < clipped[1] else span)]
+
+
+def cut(recording: Recording, event: Event) -> Recording:
+    """The frames of an Event, which may be none."""
+    if isinstance(event, FrameEvent):
+        return recording.replace(positions=recording.positions[int(event.start) : int(event.end)])
+    return recording.between(event.start, event.end)
 
 
 def as_recordings(recordings: Iterable[Recording]) -> list[Recording]:
+    """A list of them, or an error that says what was given instead."""
     if isinstance(recordings, Recording):
         raise KinelexError("Expected a list of Recordings. Put a single one in a list: [clip].")
     items = list(recordings)
@@ -109,12 +206,35 @@ def _checked(annotation: object) -> str | list[Event]:
     raise KinelexError(f"An annotation is one label or a list of Events, not {annotation!r:.80}.")
 
 
-def _cut(recording: Recording, event: Event) -> Recording:
-    clip = recording.between(event.start, event.end)
-    if not len(clip):
-        start, end = recording.span
-        raise KinelexError(
-            f"{recording.title}: there is no frame in {event.label!r} ({event.start:g} to {event.end:g} s). "
-            f"The recording runs from {start:g} to {end:g} s; check the label's times and their unit."
-        )
+def _check_unit(recording: Recording, annotation: Annotation) -> None:
+    events = annotation if isinstance(annotation, list) else []
+    if recording.times is not None and any(isinstance(event, FrameEvent) for event in events):
+        raise KinelexError(f"{recording.title}: it has a frame rate, but labels in frames. Load both with that rate.")
+
+
+def _whole(recording: Recording) -> Span:
+    return (0, len(recording)) if recording.times is None else recording.span
+
+
+def _event(recording: Recording, label: str, span: Span) -> Event:
+    return FrameEvent(label, *span) if recording.times is None else Event(label, *span)
+
+
+def _frames_in(recording: Recording, span: Span) -> list[int]:
+    """The first frame in a span, and the first after it."""
+    return list(np.searchsorted(recording.clock, np.array(span) - TIME_TOLERANCE))
+
+
+def _clip(recording: Recording, event: Event) -> Recording:
+    if not len(clip := cut(recording, event)):
+        raise _no_frame(recording, event)
     return clip
+
+
+def _no_frame(recording: Recording, event: Event) -> KinelexError:
+    start, end = _whole(recording)
+    unit = "frames" if recording.times is None else "s"
+    return KinelexError(
+        f"{recording.title}: there is no frame in {event.label!r} ({event.start:g} to {event.end:g} {unit}). "
+        f"The recording runs from {start:g} to {end:g} {unit}; check the label's times and their unit."
+    )

@@ -19,7 +19,7 @@ from kinelex.evaluation.experiment import (
     measure_streams,
     stream_figures,
 )
-from kinelex.evaluation.holdout import hold_out, labelled_clips, labels_in, with_labels
+from kinelex.evaluation.holdout import as_tested, hold_out, labelled_clips, labels_in, with_labels
 from kinelex.evaluation.results import Results, Row, experiments_of
 from kinelex.evaluation.runner import Progress, run
 from kinelex.evaluation.splits import Split
@@ -85,7 +85,7 @@ def evaluate(
 
     The labelled clips are always scored, and long recordings are scored as streams too if the model is a detector.
     """
-    holdout = hold_out(corpus, folds)
+    holdout = hold_out(as_tested(corpus), folds)
     model = model_for(corpus, model) if isinstance(model, str) else model
     clips, splits = labelled_clips(holdout.corpus, holdout.splits)
     notes = holdout.notes + _unseen(holdout.corpus, clips)
@@ -95,7 +95,7 @@ def evaluate(
     splits = [_without_copies(clips, split, origins) for split in splits]
     experiments = [Experiment(CLIPS, clip_model(model), clips, splits, measure=_measure_in_use)]
     if isinstance(model, ActionDetector):
-        origins = duplicates.originals(holdout.corpus)
+        origins = duplicates.originals(holdout.corpus.labelled())
         splits = [_without_copies(holdout.corpus, split, origins) for split in holdout.splits]
         experiments.append(_stream_experiment(model, holdout.corpus, splits))
     return _assess(experiments, notes, holdout.unit, workers, progress)
@@ -105,8 +105,10 @@ def score(
     model: Any, corpus: Corpus, *, workers: Workers | None = None, progress: Progress | None = None
 ) -> Assessment:
     """Test a trained model on new recordings. Actions that it was not taught should be unknown, and fire no event."""
+    corpus = as_tested(corpus)
     clips, _ = labelled_clips(corpus, [])
-    notes, taught = _unseen(corpus, clips), set(model.classes_.tolist())
+    notes = _unseen(corpus, clips)
+    taught = set(model.classes_.tolist())
     known = np.array([label in taught for label in clips.annotations], dtype=bool)
     if untaught := sorted(set(clips.annotations) - taught, key=str):
         notes.append(f"The model was not taught {listing(untaught)}. It knows {listing(model.classes_)}.")

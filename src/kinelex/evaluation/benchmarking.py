@@ -43,9 +43,9 @@ def benchmark(
 
 
 def plan(protocol: Protocol, data: str | os.PathLike[str], *, download: bool = False) -> list[Entry]:
-    """Read the protocol's dataset, and set up its experiments."""
+    """Read the protocol's dataset, and set up its experiments. A public dataset is labelled throughout."""
     folder = locate(protocol.dataset, data, download=download)
-    corpus = DATASETS[protocol.dataset].load(folder)
+    corpus = DATASETS[protocol.dataset].load(folder).labelled_throughout()
     return list(protocol.plan(Setting(corpus, protocol.dataset, folder, protocol.method or "auto")))
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from kinelex.core.arrays import Floats
-from kinelex.core.corpus import Corpus
+from kinelex.core.corpus import THROUGHOUT, Corpus, actions_in, labelled_parts
 from kinelex.core.event import Event
 from kinelex.core.recording import TIME_TOLERANCE, Recording
 
@@ -171,12 +171,18 @@ class StreamScores:
 
 
 def score_detector(detector: "ActionDetector", corpus: Corpus) -> StreamScores:
-    """Run a fitted detector over each recording, as a stream would, and set its events beside the labelled ones."""
+    """Run a fitted detector over each whole recording, as a stream would, and score it where that is labelled.
+
+    There is an outcome for each recording of `corpus.labelled()`. An event belongs where its middle lies.
+    """
     outcomes = []
-    for recording, annotation in zip(corpus.recordings, corpus.annotations, strict=True):
-        truth = annotation if isinstance(annotation, list) else [Event(annotation, *recording.span)]
+    for recording, annotation in corpus.examples:
         reports = detector.reports(recording)
-        outcomes.append(Outcome(recording, truth, [each.event for each in reports], [each.time for each in reports]))
+        for part, labels in labelled_parts(recording, annotation):
+            start, end = THROUGHOUT if part is recording else part.span
+            own = [report for report in reports if start <= (report.event.start + report.event.end) / 2 < end]
+            found = [report.event for report in own]
+            outcomes.append(Outcome(part, actions_in(part, labels), found, [report.time for report in own]))
     return StreamScores(outcomes)
 
 

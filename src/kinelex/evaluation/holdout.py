@@ -9,15 +9,27 @@ from typing import Any
 import numpy as np
 
 from kinelex.core.arrays import Ints
-from kinelex.core.corpus import Annotation, Corpus, holdout_groups
+from kinelex.core.corpus import (
+    Annotation,
+    Corpus,
+    Example,
+    actions_in,
+    annotate,
+    holdout_groups,
+    labelled_span,
+    labels_of,
+)
 from kinelex.core.errors import KinelexError, listing
+from kinelex.core.event import is_background
 from kinelex.core.recording import Recording
 from kinelex.evaluation.splits import Split, grouped_folds
 
 
 @dataclass(frozen=True)
 class Holdout:
-    corpus: Corpus  # perhaps cut into pieces, and without the actions that cannot be tested
+    corpus: (
+        Corpus  # perhaps with a recording once for each of its pieces, and without the actions that cannot be tested
+    )
     splits: list[Split]
     unit: str  # what is held out whole: "subject", "file" or "example"
     notes: list[str]
@@ -50,66 +62,79 @@ def hold_out(corpus: Corpus, folds: int) -> Holdout:
     return Holdout(parts, grouped_folds(parts, folds, groups[kept]), unit, notes)
 
 
+def as_tested(corpus: Corpus) -> Corpus:
+    """With [] for background, and with a recording that has no frame rate as its clips, since it is no stream."""
+    examples: list[Example] = []
+    for recording, annotation in corpus.examples:
+        if recording.times is None:
+            examples += Corpus([recording], [annotation]).clips().examples
+        else:
+            examples.append((recording, [] if is_background(annotation) else annotation))
+    return Corpus.of(examples)
+
+
 def labels_in(corpus: Corpus) -> set[Any]:
-    return {label for annotation in corpus.annotations for label in _labels_of(annotation)}
+    """The actions that it shows."""
+    return {label for annotation in corpus.annotations for label in labels_of(annotation)}
 
 
 def with_labels(corpus: Corpus, labels: Collection[Any]) -> Corpus:
     """Without the trimmed clips of other actions. In long recordings, those become background."""
-    kept = corpus.take([isinstance(each, list) or each in labels for each in corpus.annotations])
-    return Corpus(
-        kept.recordings,
-        [[e for e in each if e.label in labels] if isinstance(each, list) else each for each in kept.annotations],
-    )
+    kept: list[Example] = []
+    for recording, annotation in corpus.examples:
+        if isinstance(annotation, list):
+            actions = [event for event in actions_in(recording, annotation) if event.label in labels]
+            kept.append((recording, annotate(recording, actions, labelled_span(recording, annotation))))
+        elif annotation in labels:
+            kept.append((recording, annotation))
+    return Corpus.of(kept)
 
 
 def labelled_clips(corpus: Corpus, splits: Collection[Split]) -> tuple[Corpus, list[Split]]:
     """The clips in which somebody is seen, each on its recording's side of the splits that leave clips on both."""
     clips = corpus.clips()
-    sources = np.repeat(np.arange(len(corpus)), [len(_labels_of(annotation)) for annotation in corpus.annotations])
+    sources = np.repeat(np.arange(len(corpus)), [len(labels_of(annotation)) for annotation in corpus.annotations])
     seen = np.array([clip.seen.any() for clip in clips.recordings], dtype=bool)
     found = [Split(*(np.flatnonzero(np.isin(sources[seen], side)) for side in split)) for split in splits]
     return clips.take(seen), [split for split in found if len(split.train) and len(split.test)]
-
-
-def _labels_of(annotation: Annotation) -> list[Any]:
-    return [event.label for event in annotation] if isinstance(annotation, list) else [annotation]
 
 
 def _divided(corpus: Corpus, unit: str, spared: set[Any], count: int) -> tuple[Corpus, Ints]:
     """The corpus and its groups. For "example", takes are cut up, except those of only the `spared` actions."""
     if unit == "subject":
         return corpus, holdout_groups(corpus.recordings)
-    parts: list[tuple[Recording, Annotation]] = []
+    parts: list[Example] = []
     keys = []
-    for recording, annotation in zip(corpus.recordings, corpus.annotations, strict=True):
-        whole = unit == "file" or (annotation != [] and spared.issuperset(_labels_of(annotation)))
+    for recording, annotation in corpus.examples:
+        labels = labels_of(annotation)
+        whole = unit == "file" or (bool(labels) and spared.issuperset(labels))
         for part in [(recording, annotation)] if whole else _pieces(recording, annotation, count):
             keys.append((whole and recording.name) or str(len(parts)))
             parts.append(part)
-    return Corpus(*zip(*parts, strict=True)), np.unique(keys, return_inverse=True)[1]
+    return Corpus.of(parts), np.unique(keys, return_inverse=True)[1]
 
 
 def _in_several_groups(corpus: Corpus, groups: Ints) -> set[Any]:
     where = defaultdict(set)
     for annotation, group in zip(corpus.annotations, groups, strict=True):
-        for label in _labels_of(annotation):
+        for label in labels_of(annotation):
             where[label].add(group)
     return {label for label in where if len(where[label]) > 1}
 
 
-def _pieces(recording: Recording, events: Annotation, count: int) -> list[tuple[Recording, Annotation]]:
-    """Up to `count` parts, cut midway between events."""
-    if not isinstance(events, list) or recording.times is None:
-        return [(recording, events)]
-    start, end = recording.span
-    if not events:
-        return [(recording.between(a, b), []) for a, b in pairwise(np.linspace(start, end, count + 1))]
+def _pieces(recording: Recording, annotation: Annotation, count: int) -> list[Example]:
+    """The recording up to `count` times, each labelled in one piece of its span. Pieces meet midway between events."""
+    if not isinstance(annotation, list):
+        return [(recording, annotation)]
+    start, end = recording.between(*labelled_span(recording, annotation)).span
+    if not (events := actions_in(recording, annotation)):
+        spans = pairwise(np.linspace(start, end, count + 1).tolist())
+        return [(recording, annotate(recording, [], span)) for span in spans if span[0] < span[1]]
     firsts = np.linspace(0, len(events), min(count, len(events)) + 1).astype(int)
     shares = [events[first:stop] for first, stop in pairwise(firsts)]
     cuts = [start, *((before[-1].end + after[0].start) / 2 for before, after in pairwise(shares)), end]
     return [
-        (recording.between(min(a, share[0].start), max(b, *(event.end for event in share))), share)
+        (recording, annotate(recording, share, (min(a, share[0].start), max(b, *(event.end for event in share)))))
         for (a, b), share in zip(pairwise(cuts), shares, strict=True)
     ]
 

@@ -85,4 +85,4 @@ def mixed(corpus: Corpus, points: Mapping[str, Floats]) -> tuple[Corpus, dict[st
             ]
         recordings.append(piece.replace(positions=np.concatenate(positions), times=np.concatenate(times), name=name))
         annotations.append(labelled)
-    return Corpus(recordings, annotations), moved
+    return Corpus(recordings, annotations).labelled_throughout(), moved

@@ -87,7 +87,8 @@ class Results:
         outcomes = []
         for split, outcome in self.runs[experiment]:
             if outcome.detections:
-                test, reported = experiment.corpus.take(split.test), outcome.reported or repeat(())
+                test = experiment.corpus.take(split.test).labelled()
+                reported = outcome.reported or repeat(())
                 outcomes += list(map(events.Outcome, test.recordings, test.events, outcome.detections, reported))
         return events.StreamScores(outcomes) if outcomes else None
 

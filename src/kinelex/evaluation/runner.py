@@ -53,5 +53,6 @@ def _attempt(experiments: list[Experiment], trial: _Trial) -> Outcome:
         model = clone(model)
         if experiment.seeds > 1:
             model.set_params(**{name: trial.seed for name in model.get_params() if name.endswith("random_state")})
+        train = train.labelled() if hasattr(model, "detect") else train
         model.fit(train.recordings, train.annotations)
     return experiment.measure(model, test)

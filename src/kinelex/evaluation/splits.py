@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kinelex.core.arrays import Bools, Ints
-from kinelex.core.corpus import Annotation, Corpus, holdout_groups
+from kinelex.core.corpus import Annotation, Corpus, holdout_groups, labels_of
 from kinelex.core.errors import KinelexError, listing
 
 
@@ -103,6 +103,5 @@ def _subjects(corpus: Corpus) -> list[Any]:
 
 
 def _main_label(annotation: Annotation) -> str:
-    if not isinstance(annotation, list):
-        return str(annotation)
-    return str(Counter(event.label for event in annotation).most_common(1)[0][0]) if annotation else ""
+    labels = labels_of(annotation)
+    return str(Counter(labels).most_common(1)[0][0]) if labels else ""

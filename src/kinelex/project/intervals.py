@@ -1,4 +1,4 @@
-"""From the marks of one track to the frames and events that teach."""
+"""From the marks of one track to its annotation."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from kinelex.core.arrays import Floats
-from kinelex.core.corpus import Annotation
+from kinelex.core.corpus import Example, annotate, cut, labelled_span
 from kinelex.core.errors import KinelexError, listing, note
-from kinelex.core.event import Event
+from kinelex.core.event import Event, FrameEvent
 from kinelex.core.recording import Recording
 from kinelex.io.labels import Mark, is_background
 from kinelex.project.problems import Problems
@@ -17,13 +17,14 @@ POINT_SECONDS = 1.0
 _OVERRUN_SECONDS = 0.5  # a video often runs a little longer than its tracking
 _ROUNDING_SECONDS = 0.0011  # ELAN and BORIS keep milliseconds
 
-Example = tuple[Recording, Annotation]
 
-
-def examples(
+def annotated(
     track: Recording, marks: Sequence[Mark], everyone: Sequence[Recording], problems: Problems
-) -> list[Example]:
-    """What `marks` make of a track. `everyone` are the tracks of its file, which share their frame numbers."""
+) -> Example | None:
+    """A track with what `marks` say of it, or None if they are about none of its frames.
+
+    `everyone` are the tracks of its file, which share their frame numbers.
+    """
     marks = list(dict.fromkeys(marks))
     whole = [mark for mark in marks if mark.start is None and not is_background(mark.label)]
     if whole and len(marks) > 1:
@@ -35,54 +36,62 @@ def examples(
     if whole:
         if not track.seen.any():
             raise KinelexError(f"{track.title}: nobody is seen in it. Remove it, or record it again.")
-        return [(track, whole[0].label)]
-    if track.times is None:
-        return _clips_by_frame(track, marks, problems)
-    clock, events = FileClock(everyone), []
+        return track, whole[0].label
+    to_event = _in_frames if track.times is None else FileClock(everyone).event
+    events = []
     for mark in marks:
         with problems.caught():
-            events.append(clock.event(mark, track))
+            events.append(to_event(mark, track))
     if not events:
-        return []
+        return None
     if points := [mark for mark in marks if mark.start is not None and mark.end is None]:
         note(f"{track.title}: took {len(points)} point events as the {POINT_SECONDS:g} s around each.")
+    span = labelled_span(track, events)
+    if track.times is not None and not len(track.between(*span)) and len(everyone) > 1:
+        return None
+    return track, annotate(track, _seen_actions(track, events), span)
+
+
+def _seen_actions(track: Recording, events: Sequence[Event]) -> list[Event]:
+    """The actions in which somebody is seen, in order."""
     actions = sorted((event for event in events if not is_background(event.label)), key=lambda event: event.start)
-    if empty := [event for event in actions if not track.between(event.start, event.end).seen.any()]:
-        note(
-            f"{track.title}: left out {listing(f'{e.label!r} at {e.start:g} s' for e in empty)}, where nobody is seen."
-        )
+    if empty := {event: None for event in actions if not cut(track, event).seen.any()}:
+        places = listing(f"{event.label!r} at {_moment(event)}" for event in empty)
+        note(f"{track.title}: left out {places}, where nobody is seen.")
         actions = [event for event in actions if event not in empty]
-    if overlaps := [f"{b.start:g} s" for a, b in pairwise(actions) if b.start < a.end]:
+    if overlaps := [_moment(later) for earlier, later in pairwise(actions) if later.start < earlier.end]:
         note(f"{track.title}: labels overlap at {listing(overlaps, 5)}. Each is kept whole as an example.")
-    return [(track.between(min(event.start for event in events), max(event.end for event in events)), actions)]
+    return actions
 
 
-def _clips_by_frame(track: Recording, marks: Sequence[Mark], problems: Problems) -> list[Example]:
-    """With no frame rate there are no events, but clips can still be cut."""
-    clips: list[Example] = []
-    for mark in marks:
-        if mark.start is None:
-            clips.append((track, []))
-        elif not mark.in_frames or mark.end is None:
-            raise KinelexError(f"{track.title}: its labels need seconds, but its frame rate is unknown. Give --fps.")
-        elif not 0 <= mark.start < mark.end <= len(track) + 1:
-            problems.add(_outside(mark, track, f"has {len(track)} frames"))
-        elif not is_background(mark.label):
-            clips.append((track.replace(positions=track.positions[int(mark.start) : int(mark.end)]), mark.label))
-    return clips
+def _moment(event: Event) -> str:
+    return f"frame {event.start:g}" if isinstance(event, FrameEvent) else f"{event.start:g} s"
+
+
+def _in_frames(mark: Mark, track: Recording) -> Event:
+    """With no frame rate nothing can be detected, but clips can still be cut and labels shown."""
+    if mark.start is None:
+        return FrameEvent(mark.label, 0, max(len(track), 1))
+    if not mark.in_frames or mark.end is None:
+        raise KinelexError(f"{track.title}: its labels need seconds, but its frame rate is unknown. Give --fps.")
+    if not 0 <= mark.start < min(mark.end, len(track)) or mark.end > len(track) + 1:
+        raise KinelexError(_outside(mark, track, f"has {len(track)} frames"))
+    return FrameEvent(mark.label, int(mark.start), min(int(mark.end), len(track)))
 
 
 class FileClock:
-    """The times of a file's frames, and of the end of the last."""
+    """The times of a file's frames, and of the end of the last. Frames are numbered as in its video."""
 
     def __init__(self, everyone: Sequence[Recording]) -> None:
         times = np.unique(np.concatenate([track.seconds for track in everyone]))
         self.times: Floats = np.r_[times, max(track.span[1] for track in everyone)]
         self.fps = everyone[0].fps or 1.0
-        # A steady clock numbers the frames that the file leaves out too. An uneven one can only number its rows.
+        # A steady clock numbers the frames that the file leaves out too. An uneven one can only count its rows.
         self.steady = bool(np.abs(times * self.fps - np.round(times * self.fps)).max(initial=0) < 0.05)
+        self._first_frame = round(float(self.times[0]) * self.fps)
 
     def event(self, mark: Mark, track: Recording) -> Event:
+        """A mark in seconds, with its bounds on the frames that they were rounded from."""
         last = float(self.times[-1])
         if mark.start is None:
             return Event(mark.label, 0, last + _ROUNDING_SECONDS)
@@ -98,7 +107,8 @@ class FileClock:
         if end > last + 1 / self.fps:
             note(f"{mark.place}: {mark.label!r} ends {end - last:.2f} s after {track.title} does, and was cut there.")
         if mark.end is None:
-            start, end = max(start - POINT_SECONDS / 2, 0), start + POINT_SECONDS / 2
+            end = start + POINT_SECONDS / 2
+            start = max(start - POINT_SECONDS / 2, 0)
         if end <= start:
             raise KinelexError(f"{mark.place}: {mark.label!r} is shorter than a frame of {track.title}. Lengthen it.")
         return Event(mark.label, start, min(end, last))
@@ -106,12 +116,14 @@ class FileClock:
     def frame_at(self, seconds: float) -> int:
         """The number of the first frame from this time on."""
         earliest = seconds - _ROUNDING_SECONDS
-        return int(np.ceil(earliest * self.fps) if self.steady else np.searchsorted(self.times[:-1], earliest))
+        if self.steady:
+            return int(np.ceil(earliest * self.fps))
+        return self._first_frame + int(np.searchsorted(self.times[:-1], earliest))
 
     def _seconds(self, bound: float, in_frames: bool) -> float:
-        if in_frames and not self.steady and bound >= 0:
-            row = min(int(bound), len(self.times) - 1)
-            return float(self.times[row] + (bound - row) / self.fps)
+        if in_frames and not self.steady and bound >= self._first_frame:
+            row = min(int(bound) - self._first_frame, len(self.times) - 1)
+            return float(self.times[row] + (bound - self._first_frame - row) / self.fps)
         seconds = bound / self.fps if in_frames else bound
         nearest = self.times[min(int(np.searchsorted(self.times, seconds - _ROUNDING_SECONDS)), len(self.times) - 1)]
         return float(nearest if abs(nearest - seconds) <= _ROUNDING_SECONDS else seconds)

@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
-from kinelex.core.corpus import Corpus
+from kinelex.core.corpus import THROUGHOUT, Corpus, Example, annotate
 from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.event import Event, FrameEvent
 from kinelex.core.recording import Recording
 from kinelex.io import is_recording
-from kinelex.io.labels import SUFFIXES, Mark, is_background, read_labels
+from kinelex.io.labels import READ_SUFFIXES, TABLE_NAMES, Mark, is_background, read_labels
 from kinelex.preprocess.repetitions import split_repetitions
 from kinelex.project.checks import misspellings, note_duplicates
-from kinelex.project.files import Reader, is_collection, labels_beside, survey
+from kinelex.project.files import EVERYBODY, Reader, is_collection, labels_beside, survey
 from kinelex.project.folders import marks_from_folders
-from kinelex.project.intervals import Example, examples
+from kinelex.project.intervals import annotated
 from kinelex.project.matching import Directory, marks_by_track
 from kinelex.project.problems import Problems
 
@@ -33,49 +34,87 @@ def load(
     repetitions: Repetitions = None,
     progress: Callable[[list[Path]], Iterable[Path]] = iter,
 ) -> Corpus:
-    """The labelled recordings of a folder, or one recording with its `labels`. One error tells all that is wrong.
+    """The labelled recordings of a folder, or one recording with its labels.
 
-    `labels` are label files or folders of them; by default, each labels.csv, ELAN and BORIS file in `data`. Without
-    any, folders name the labels, as `layout` says. `repetitions` splits each recording that has one label throughout.
+    Parameters
+    ----------
+    data : path-like
+        A folder of recordings, or one recording.
+    reader : Reader, optional
+        How to read the recordings, and which of their joints and people to use.
+    labels : iterable of path-like, optional
+        Label files, or folders of them. By default, each labels.csv, ELAN and BORIS file in `data`; without any,
+        folders name the labels.
+    tiers : sequence of str, optional
+        Which of ELAN's tiers, or of BORIS's subjects and behavioural categories, to use.
+    layout : str, optional
+        What the levels of folders name, as in "subject/label" or "*/label".
+    repetitions : int or "auto", optional
+        Split each recording that has one label throughout into this many examples.
+    progress : callable, optional
+        Takes the list of files and yields each, as tqdm does.
+
+    Returns
+    -------
+    Corpus
+        Whole recordings, one for each labelled person of a file. `Corpus.labelled` cuts them to their labelled spans.
+
+    Raises
+    ------
+    KinelexError
+        One, which tells all that is wrong.
     """
-    data, reader, problems = Path(data), (reader or Reader()).for_folder(Path(data)), Problems()
+    data = Path(data)
     if not data.exists():
         raise KinelexError(f"There is no file or folder {data}.")
+    reader = (reader or Reader()).for_folder(data)
+    problems = Problems()
     marked = _marks_by_file(data, _label_files(labels), tiers, layout, problems)
-    every_mark = [mark for marks in marked.values() for mark in marks]
-    for message in misspellings(mark for mark in every_mark if not is_background(mark.label)):
+    actions = [mark for marks in marked.values() for mark in marks if not is_background(mark.label)]
+    for message in misspellings(actions):
         problems.add(message)
+
     found: list[Example] = []
     crowded = []
     for file in progress(sorted(marked)):
         with problems.caught():
             everybody = reader.everybody(file)
-            tracks = everybody if any(mark.person for mark in marked[file]) else reader.chosen(everybody)
-            grouped = marks_by_track(marked[file], tracks)
-            if len(tracks) > len(grouped):
+            labelled = _labelled_tracks(everybody, marked[file], reader)
+            if reader.person is None and len(labelled) < len(everybody):
                 crowded.append(file)
-            for index, marks in sorted(grouped.items()):
-                track = tracks[index]
+            for track, marks in labelled:
                 track.subject = next((mark.subject for mark in marks if mark.subject), track.subject)
-                for example in examples(track, marks, everybody, problems):
-                    whole = repetitions and isinstance(example[1], str) and example[0] is track
-                    found += _split(track, marks[0].label, repetitions) if whole else [example]
+                if example := annotated(track, marks, everybody, problems):
+                    found.append(_split(example, repetitions))
     problems.raise_any()
-    if repetitions and not any(mark.start is None and not is_background(mark.label) for mark in every_mark):
+
+    if repetitions and all(mark.start is not None for mark in actions):
         note("--repetitions split nothing: it is for recordings that have one label throughout, without times.")
     if crowded:
-        note(f"Used only the main or labelled person of {listing(crowded, 3)}. --person picks another.")
-    corpus = Corpus([recording for recording, _ in found], [annotation for _, annotation in found])
+        note(f"Used only the main or labelled person of {listing(crowded, 3)}. --person picks another, or all.")
+    corpus = Corpus.of(found)
     note_duplicates(corpus)
     return corpus
+
+
+def _labelled_tracks(
+    everybody: list[Recording], marks: list[Mark], reader: Reader
+) -> list[tuple[Recording, list[Mark]]]:
+    """Those of a file's tracks that the reader picks and that have marks, with their marks."""
+    chosen = reader.chosen(everybody)
+    tracks = everybody if any(mark.person for mark in marks) else chosen
+    by_default = range(len(tracks)) if reader.person == EVERYBODY else [tracks.index(chosen[0])]
+    grouped = marks_by_track(marks, tracks, by_default)
+    return [(tracks[index], grouped[index]) for index in sorted(grouped) if tracks[index] in chosen]
 
 
 def _label_files(labels: Iterable[str | os.PathLike[str]]) -> list[Path]:
     files = []
     for path in map(Path, labels):
-        inside = [file for file in sorted(path.glob("[!.]*")) if file.suffix.lower() in SUFFIXES]
+        # Excel keeps a lock file named ~$NAME beside an open workbook.
+        inside = [file for file in sorted(path.glob("[!.~]*")) if file.name.lower().endswith(READ_SUFFIXES)]
         if path.is_dir() and not inside:
-            raise KinelexError(f"There are no label files in {path}. They end in {', '.join(SUFFIXES)}.")
+            raise KinelexError(f"There are no label files in {path}. They end in {', '.join(READ_SUFFIXES)}.")
         files += [file for file in inside if not is_recording(file)] if inside else [path]
     return files
 
@@ -84,7 +123,7 @@ def _marks_by_file(
     data: Path, label_files: list[Path], tiers: Sequence[str], layout: str | None, problems: Problems
 ) -> dict[Path, list[Mark]]:
     if not is_collection(data):
-        return _marks_of_one(data, label_files or labels_beside(data), tiers, problems)
+        return _marks_of_one(data, label_files, tiers, problems)
     files, found = survey(data, known=label_files)
     label_files = label_files or found
     if tiers and not label_files:
@@ -94,12 +133,12 @@ def _marks_by_file(
         if not marks:
             raise KinelexError(f"{data} has no labels. Put its recordings in a folder per label, or give --labels.")
         return {data / mark.file: [mark] for mark in marks}
-    directory, marked = Directory(data, files), dict[Path, list[Mark]]()
-    for source in label_files:
+    groups = _read_groups(label_files, tiers, problems)
+    directory = Directory(data, files, [(marks[0], source.parent) for source, marks in groups])
+    marked: dict[Path, list[Mark]] = {}
+    for source, marks in groups:
         with problems.caught():
-            for marks in _by_name(read_labels(source, tiers)):
-                with problems.caught():
-                    marked.setdefault(directory.find(marks[0], source.parent), []).extend(marks)
+            marked.setdefault(directory.find(marks[0], source.parent), []).extend(marks)
     for file in files:
         if file not in marked and is_background(folder := file.relative_to(data).parts[0]):
             marked[file] = [Mark(str(file), folder, place=str(data / folder))]
@@ -108,20 +147,20 @@ def _marks_by_file(
     return marked
 
 
-def _marks_of_one(
-    file: Path, label_files: list[Path], tiers: Sequence[str], problems: Problems
-) -> dict[Path, list[Mark]]:
-    """A label file about a single recording is taken to be about this one, whatever it calls it."""
-    if not label_files:
+def _marks_of_one(file: Path, given: list[Path], tiers: Sequence[str], problems: Problems) -> dict[Path, list[Mark]]:
+    """The marks that name this recording, or else all of a label file that was meant for it and names one other."""
+    if not (label_files := given or labels_beside(file)):
         raise KinelexError(f"{file} has no labels. Give --labels, or a folder that holds a folder per label.")
-    directory, marks = Directory(file.parent, [file]), []
+    marks = []
     for source in label_files:
         with problems.caught():
             groups = _by_name(read_labels(source, tiers))
+            directory = Directory(file.parent, [file], [(group[0], source.parent) for group in groups])
             own = [group for group in groups if directory.candidates(group[0], source.parent) == [file]]
-            if not own and (len(groups) != 1 or directory.candidates(groups[0][0], source.parent)):
-                raise KinelexError(f"{source} has no labels for {file.name}.")
             if not own:
+                meant_for_it = bool(given) or source.name.lower() not in TABLE_NAMES
+                if not meant_for_it or len(groups) != 1 or directory.is_about_another(groups[0][0], source.parent):
+                    raise KinelexError(f"{source} has no labels for {file.name}.")
                 note(f"{source} calls its recording {groups[0][0].file}, which was taken to be {file.name}.")
             elif len(own) < len(groups):
                 note(f"{source}: used only the labels of {file.name}.")
@@ -129,17 +168,34 @@ def _marks_of_one(
     return {file: marks} if marks else {}
 
 
+def _read_groups(label_files: list[Path], tiers: Sequence[str], problems: Problems) -> list[tuple[Path, list[Mark]]]:
+    """The marks for each recording that a label file names, with that label file."""
+    groups = []
+    for source in label_files:
+        with problems.caught():
+            groups += [(source, marks) for marks in _by_name(read_labels(source, tiers))]
+    return groups
+
+
 def _by_name(marks: list[Mark]) -> list[list[Mark]]:
     groups: dict[object, list[Mark]] = {}
     for mark in marks:
-        groups.setdefault((mark.file, mark.aliases), []).append(mark)
+        groups.setdefault((mark.file, mark.aliases, mark.video_folder), []).append(mark)
     return list(groups.values())
 
 
-def _split(take: Recording, label: str, repetitions: Repetitions) -> list[Example]:
+def _split(example: Example, repetitions: Repetitions) -> Example:
+    """A take with one label, as its repetitions. All that lies around them is background."""
+    take, label = example
+    if not repetitions or not isinstance(label, str):
+        return example
     count = repetitions if isinstance(repetitions, int) else None
-    if take.times is not None:
-        return [(take, split_repetitions(take, label, count))]
-    timed = take.replace(fps=_NOMINAL_FPS)
-    events = split_repetitions(timed, label, count)
-    return [(timed.between(event.start, event.end).replace(fps=None), label) for event in events]
+    events: Sequence[Event]
+    if take.times is None:
+        events = [
+            FrameEvent(label, round(event.start * _NOMINAL_FPS), round(event.end * _NOMINAL_FPS))
+            for event in split_repetitions(take.replace(fps=_NOMINAL_FPS), label, count)
+        ]
+    else:
+        events = split_repetitions(take, label, count)
+    return take, annotate(take, events, THROUGHOUT)

@@ -3,8 +3,8 @@
 import os
 import re
 import unicodedata
-from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from kinelex.core.errors import KinelexError, listing
 from kinelex.core.recording import Recording
@@ -14,24 +14,38 @@ from kinelex.io.labels import Mark
 _STAND_IN = re.compile(r"\.(mp4|m4v|mov|avi|mkv|mpe?g|mts|webm|wmv|wav|mp3|eaf)$")
 # What trackers add to the name of the video.
 _TRACKER_SUFFIX = re.compile(r"(dlc_.*|deepcut_.*|[_.-](keypoints|landmarks|poses?|json))$")
+# Folders that say what kind of file they hold, and not whose or which.
+_KIND_OF_FILE = re.compile(
+    r"((raw|video|movie|media|audio|footage|clip|take|recording|pose|keypoint|landmark|skeleton|track|tracking|data"
+    r"|output|result|file|csv|json|label|annotation|elan|boris)s?[ _-]?)+|\.\.|/+|[a-z]:"
+)
 
 
 class Directory:
-    """The recordings of a folder, by every name that a label file might use for them."""
+    """The recordings of a folder, by every name that a label file might use for them.
 
-    def __init__(self, folder: Path, files: Sequence[Path]) -> None:
+    `named` are marks for all the recordings that the label files speak of, each with its label file's folder.
+    """
+
+    def __init__(self, folder: Path, files: Sequence[Path], named: Iterable[tuple[Mark, Path]] = ()) -> None:
         self._folder = folder
         self._files = {file.resolve(): file for file in files}
-        self._folders = {_plain(file.parent.name) for file in files} - {""}
+        self._parents = {_plain(file.parent.name) for file in files}
+        self._folders_by_name: dict[str, set[str]] = {}  # what the label files say of where each name lies
+        for mark, beside in named:
+            for name in _names(mark):
+                self._folders_by_name.setdefault(_plain(name.name), set()).update(self._said(mark, name, beside))
+        self._said_folders = set().union(*self._folders_by_name.values())
         self._named: dict[str, list[Path]] = {}
         self._videos: dict[str, list[Path]] = {}
         for file in files:
             self._named.setdefault(_plain(file.name), []).append(file)
             stem = _plain(file.name if file.is_dir() else file.stem)
-            for name in {stem, _TRACKER_SUFFIX.sub("", stem)}:
-                self._videos.setdefault(name, []).append(file)
+            for video in {stem, _TRACKER_SUFFIX.sub("", stem)}:
+                self._videos.setdefault(video, []).append(file)
 
     def find(self, mark: Mark, beside: Path) -> Path:
+        """The one candidate, or an error that says why there is none."""
         match self.candidates(mark, beside):
             case [file]:
                 return file
@@ -43,23 +57,55 @@ class Directory:
 
     def candidates(self, mark: Mark, beside: Path) -> list[Path]:
         """By its path from the label file's folder (`beside`) or from the data's, else by its name."""
-        names = [PurePosixPath(name.replace("\\", "/")) for name in (mark.file, *mark.aliases)]
-        for name in names:
+        for name in _names(mark):
             for path in (beside / name, self._folder / name):
                 if not _STAND_IN.search(_plain(name.name)) and name.name and os.path.exists(path):  # noqa: PTH110
                     return [self._files.get(path.resolve(), path)]
-        for name in names:
-            key = _plain(name.name)
-            found = self._named.get(key) or self._videos.get(_STAND_IN.sub("", key), [])
-            if (folder := _plain(name.parent.name)) in self._folders:  # take.csv of one folder is not another's
-                found = [file for file in found if _plain(file.parent.name) == folder]
-            if found:
-                return [file for file in found if file.parent.resolve() == beside.resolve()] or found
+        for name in _names(mark):
+            namesakes = self._namesakes(name)
+            if there := [file for file in namesakes if file.parent.resolve() == (beside / name).parent.resolve()]:
+                return there
+            said = self._said(mark, name, beside)
+            if found := [file for file in namesakes if not self._lies_elsewhere(file, name, said, beside)]:
+                shared = {file: len(set(said) & set(_telling(file.absolute().parent))) for file in found}
+                most = max(shared.values())
+                return [file for file in found if shared[file] == most]
         return []
 
+    def is_about_another(self, mark: Mark, beside: Path) -> bool:
+        """Of a mark that fits no recording here: whether it names another that exists, or a namesake elsewhere."""
+        return bool(self.candidates(mark, beside)) or any(map(self._namesakes, _names(mark)))
 
-def marks_by_track(marks: Sequence[Mark], tracks: Sequence[Recording]) -> dict[int, list[Mark]]:
-    """The marks for each index into `tracks`. One that names nobody's track is for the first, the main person."""
+    def _namesakes(self, name: PurePosixPath) -> list[Path]:
+        key = _plain(name.name)
+        return self._named.get(key) or self._videos.get(_STAND_IN.sub("", key), [])
+
+    def _said(self, mark: Mark, name: PurePosixPath, beside: Path) -> list[str]:
+        """The folders that go with a name: the label file's own, the video's, and those in the name."""
+        return [*_telling(_below(beside, self._folder)), *_telling(_posix(mark.video_folder)), *_telling(name.parent)]
+
+    def _lies_elsewhere(self, file: Path, name: PurePosixPath, said: list[str], beside: Path) -> bool:
+        """Whether the folders show that a file only shares the name, as alice/take1.csv does with bob/take1.csv."""
+        actual = _telling(file.absolute().parent)
+        if not (foreign := [folder for folder in said if folder not in actual]):
+            return False
+        if said[-1] in foreign and said[-1] in self._parents:
+            return True
+        # Folders above the project say nothing, since projects are moved and renamed.
+        inner = _telling(_below(file.parent, self._folder)) + _telling(_below(file.parent, beside))
+        unsaid = set(inner) - set(said)
+        # Videos and label files are often kept apart from the recordings, so their folders count only beside others.
+        is_video_elsewhere = bool(_STAND_IN.search(_plain(name.name))) and PureWindowsPath(name).anchor != ""
+        if unsaid and not is_video_elsewhere and set(foreign) & set(_telling(name.parent)):
+            return True
+        parent = set(actual[-1:]) - set(said)
+        return bool(unsaid & self._said_folders or parent & self._folders_by_name.get(_plain(name.name), set()))
+
+
+def marks_by_track(
+    marks: Sequence[Mark], tracks: Sequence[Recording], by_default: Sequence[int] = (0,)
+) -> dict[int, list[Mark]]:
+    """The marks for each index into `tracks`. One that names nobody's track is for each of `by_default`."""
     indices = {str(track.person): index for index, track in enumerate(tracks) if track.person is not None}
     grouped: dict[int, list[Mark]] = {}
     for mark in marks:
@@ -67,7 +113,9 @@ def marks_by_track(marks: Sequence[Mark], tracks: Sequence[Recording]) -> dict[i
             raise KinelexError(
                 f"{mark.place}: there is no person {mark.person!r} in {tracks[0].title}, only {listing(indices)}."
             )
-        grouped.setdefault(indices.get(mark.person or mark.subject or "", 0), []).append(mark)
+        named = indices.get(mark.person or mark.subject or "")
+        for index in by_default if named is None else [named]:
+            grouped.setdefault(index, []).append(mark)
     for index, group in grouped.items():
         for field in ("subject", "person"):
             if len(names := {getattr(mark, field) for mark in group} - {None}) > 1:
@@ -76,6 +124,25 @@ def marks_by_track(marks: Sequence[Mark], tracks: Sequence[Recording]) -> dict[i
                     f"({listing(sorted(names))}). Name each one's track as its person, or pick one with --tier."
                 )
     return grouped
+
+
+def _names(mark: Mark) -> list[PurePosixPath]:
+    return [_posix(name) for name in (mark.file, *mark.aliases)]
+
+
+def _posix(path: str) -> PurePosixPath:
+    return PurePosixPath(path.replace("\\", "/"))
+
+
+def _below(path: Path, top: Path) -> Path:
+    """The way from `top` down to `path`, which is empty if there is none."""
+    path, top = (Path(os.path.normpath(each.absolute())) for each in (path, top))
+    return path.relative_to(top) if path.is_relative_to(top) else Path()
+
+
+def _telling(folder: PurePath) -> list[str]:
+    """The names along a path that may tell recordings apart."""
+    return [name for name in map(_plain, folder.parts) if not _KIND_OF_FILE.fullmatch(name)]
 
 
 def _plain(name: str) -> str:

@@ -99,7 +99,8 @@ def _measure_replays(model: ActionDetector, test: Corpus) -> Outcome:
         "half speed": replays.slowed,
         "a pause of 1 s": replays.paused,
     }.items():
-        scores = score_detector(model, Corpus(*zip(*map(replay, test.recordings, test.events), strict=True)))
+        played = Corpus.of(map(replay, test.recordings, test.events))
+        scores = score_detector(model, played.labelled_throughout())
         figures |= {
             f"{name}: {_F1}": scores.events().f1,
             f"{name}: counts within one %": 100 * scores.counted_within(1),
