@@ -3,7 +3,7 @@ import math
 import pytest
 from sklearn.base import BaseEstimator
 
-from kinelex.evaluation import Average, Experiment, Outcome, run, splits
+from kinelex.evaluation import Average, Experiment, Measurement, run, splits
 from kinelex.evaluation.results import Row
 
 
@@ -19,7 +19,7 @@ class Witness(BaseEstimator):
 def testify(model, test):
     [subject] = set(test.subjects)
     assert model.subjects_ == {1, 2, 3} - {subject}
-    return Outcome({"subject": subject, "seed": model.random_state, "delay": math.nan if subject == 1 else 4})
+    return Measurement({"subject": subject, "seed": model.random_state, "delay": math.nan if subject == 1 else 4})
 
 
 testify.__test__ = False

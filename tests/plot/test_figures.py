@@ -8,7 +8,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 import kinelex as kx
-from kinelex.evaluation import Experiment, Outcome, Predictions, Results
+from kinelex.evaluation import Experiment, Measurement, Predictions, Results
 from kinelex.evaluation.results import Run
 
 
@@ -57,7 +57,7 @@ def test_many_classes_do_not_crowd_the_matrix():
 
 def test_a_sweep_has_a_line_for_each_second_setting():
     cells = [Experiment("", None, None, [], cell={"W": w, "K": k}) for w in (1, 3) for k in (100, 400)]
-    runs = {each: [Run(None, Outcome({"accuracy %": each.cell["W"] + each.cell["K"]}))] for each in cells}
+    runs = {each: [Run(None, Measurement({"accuracy %": each.cell["W"] + each.cell["K"]}))] for each in cells}
     [ax] = kx.plot.sweep(Results(cells, runs)).axes
     assert {line.get_label(): list(line.get_ydata()) for line in ax.lines} == {
         "K = 100": [101, 103],

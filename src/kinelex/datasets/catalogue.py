@@ -13,6 +13,8 @@ from kinelex.datasets import action3d, daily_activity, florence, ipn_hand, msrc1
 
 @dataclass(frozen=True)
 class Dataset:
+    """A public dataset's loader, and where its files come from."""
+
     load: Callable[[Path], Corpus]
     needs: dict[str, str]  # a pattern of file names, and where those files come from
     addresses: tuple[str, ...] = ()  # direct downloads
@@ -56,7 +58,22 @@ DATASETS = {
 
 
 def load(name: str, data: str | os.PathLike[str], *, download: bool = False) -> Corpus:
-    """Read a public dataset from `data`, which is its folder or the folder that holds a folder of its name."""
+    """Read a public dataset.
+
+    Parameters
+    ----------
+    name : str
+        A key of `DATASETS`.
+    data : path-like
+        Its folder, or the folder that holds a folder of its name.
+    download : bool
+        Fetch missing files, where the publisher allows that.
+
+    Returns
+    -------
+    Corpus
+        Trimmed clips, or long recordings with their Events. The benchmarks use its `labelled_throughout()`.
+    """
     folder = locate(name, data, download=download)
     return DATASETS[name].load(folder)
 
@@ -65,7 +82,8 @@ def locate(name: str, data: str | os.PathLike[str], *, download: bool = False) -
     """The folder that holds a dataset, or an error that says where to get the files and where to put them."""
     if name not in DATASETS:
         raise KinelexError(f"There is no dataset named {name!r}. The datasets are: {', '.join(DATASETS)}.")
-    dataset, root = DATASETS[name], Path(data)
+    dataset = DATASETS[name]
+    root = Path(data)
     own = root / name
     # Datasets share patterns of file names, so a folder that holds others is never searched as a whole.
     shared = any((root / other).is_dir() for other in DATASETS)
@@ -82,7 +100,17 @@ def locate(name: str, data: str | os.PathLike[str], *, download: bool = False) -
 
 
 def recognise(folder: Path) -> str | None:
-    """The dataset whose publisher's files are in `folder`, unless somebody has sorted or labelled them anew."""
+    """The dataset whose publisher's files are in `folder`, unless somebody has sorted or labelled them anew.
+
+    Parameters
+    ----------
+    folder : Path
+
+    Returns
+    -------
+    str or None
+        A key of `DATASETS`.
+    """
     if not folder.is_dir() or any(folder.glob(ipn_hand.LABELS)):
         return None
     for name, dataset in DATASETS.items():

@@ -21,5 +21,6 @@ def load(folder: Path) -> Corpus:
         events.setdefault((file, subject), []).append(Event(label, start, end))
     hands = [people[0] for people in read_many([table.path.parent / file for file, _ in events], _OPTIONS)]
     for hand, (file, subject) in zip(hands, events, strict=True):
-        hand.name, hand.subject = file, int(subject[1:])
+        hand.name = file
+        hand.subject = int(subject[1:])
     return Corpus(hands, events.values())

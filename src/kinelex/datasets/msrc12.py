@@ -27,7 +27,8 @@ _DAM_EXCLUDED = {(1, 1), (1, 2), (5, 9), (5, 21), (6, 3), (8, 24), (12, 10)}  # 
 def load(folder: Path) -> Corpus:
     """The long recordings, with the segments of Hussein et al. (IJCAI 2013) as their events."""
     segments = _by_stem(folder, SEGMENTS)
-    recordings, annotations = [], []
+    recordings = []
+    annotations = []
     for path in sorted(folder.rglob(FILES)):
         recording, microseconds = read_msrc12(path)
         if path.stem.lower() not in segments or not recording.seen.any():
@@ -44,7 +45,8 @@ def load(folder: Path) -> Corpus:
 
 def action_points(folder: Path) -> dict[str, Floats]:
     """By recording name, the moments in seconds at which the authors marked each gesture as recognisable."""
-    tags, points = _by_stem(folder, "*.tagstream"), {}
+    tags = _by_stem(folder, "*.tagstream")
+    points = {}
     for path in folder.rglob(FILES):
         recording, microseconds = read_msrc12(path)
         if path.stem.lower() not in tags or not recording.seen.any():

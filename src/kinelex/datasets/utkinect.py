@@ -14,7 +14,9 @@ LABELS = "actionLabel.txt"
 
 
 def load(folder: Path) -> Corpus:
-    table, recordings, annotations = next(folder.rglob(LABELS)), [], []
+    table = next(folder.rglob(LABELS))
+    recordings = []
+    annotations = []
     _, *sections = re.split(r"(s\d\d_e\d\d)", "".join(read_lines(table)))
     labels = dict(zip(sections[::2], sections[1::2], strict=True))
     for path in sorted(folder.rglob(FILES)):

@@ -8,7 +8,7 @@ from .clips import Predictions as Predictions
 from .clips import auroc as auroc
 from .experiment import Average as Average
 from .experiment import Experiment as Experiment
-from .experiment import Outcome as Outcome
+from .experiment import Measurement as Measurement
 from .experiment import measure_streams as measure_streams
 from .learning import LearningCurve as LearningCurve
 from .learning import learning_curve as learning_curve

@@ -14,7 +14,7 @@ from kinelex.evaluation.experiment import (
     FALSE_ALARMS,
     Entry,
     Experiment,
-    Outcome,
+    Measurement,
     measure_clips,
     measure_streams,
     stream_figures,
@@ -27,19 +27,31 @@ from kinelex.models import methods
 from kinelex.models.action_detector import ActionDetector
 from kinelex.parallel import Workers
 
-CLIPS, UNTAUGHT, STREAMS = "clips", "untaught clips", "streams"
-UNKNOWN, CALIBRATION = "called unknown %", "calibration error"
+CLIPS = "clips"
+UNTAUGHT = "untaught clips"
+STREAMS = "streams"
+UNKNOWN = "called unknown %"
+CALIBRATION = "calibration error"
 _BATCHES = 16  # in which a trained model's test data goes to workers
 
 
 @dataclass(frozen=True)
 class Assessment(Results):
-    """Results in which each recording is tested once, so that a row pools the folds instead of averaging them."""
+    """Results in which each recording is tested once, so that a row pools the folds instead of averaging them.
 
-    held_out: str | None = None  # "subject", "file" or "example"; None for a model that was already trained
+    Attributes
+    ----------
+    held_out : {"subject", "file", "example"} or None
+        What was kept out of training whole. None for a model that was already trained.
+    entries, runs, notes
+        As in `Results`. The experiments are "clips", "untaught clips" and "streams", where they apply.
+    """
+
+    held_out: str | None = None
 
     @property
     def folds(self) -> int | None:
+        """How many models were trained, or None if none was."""
         return max(map(len, self.runs.values())) if self.held_out else None
 
     def summary(self) -> dict[str, Any]:
@@ -52,6 +64,7 @@ class Assessment(Results):
         return {"held_out": self.held_out, "folds": self.folds, **_plain(parts), "notes": self.notes}
 
     def rows_of(self, entry: Entry) -> list[Row]:
+        """The figures of one experiment, pooled over its folds."""
         [experiment] = experiments_of(entry)
         pooled = self._pooled(experiment)
         return [
@@ -66,8 +79,8 @@ class Assessment(Results):
         runs = self.runs[experiment]
         sizes = [len(each.split.test) for each in runs]
         pooled = {
-            figure: float(np.average([each.outcome.figures[figure] for each in runs], weights=sizes))
-            for figure in runs[0].outcome.figures
+            figure: float(np.average([each.measurement.figures[figure] for each in runs], weights=sizes))
+            for figure in runs[0].measured.figures
         }
         predictions = self.predictions(experiment)
         return pooled | ({CALIBRATION: predictions.calibration_error()} if predictions else {})
@@ -84,6 +97,23 @@ def evaluate(
     """Cross-validate a method, given by name or as an estimator, on people left out of training where it can.
 
     The labelled clips are always scored, and long recordings are scored as streams too if the model is a detector.
+
+    Parameters
+    ----------
+    corpus : Corpus
+        Only the labelled span of a recording teaches and is scored.
+    model : {"auto", "dam", "stats-calculus"} or estimator
+        An estimator is cloned for each fold.
+    folds : int
+        How many times to train, at most.
+    workers : kinelex.parallel.Workers, optional
+        Where to run. By default, in this process.
+    progress : callable, optional
+        Takes an iterable and `total=`, and yields the same items, as tqdm does.
+
+    Returns
+    -------
+    Assessment
     """
     holdout = hold_out(as_tested(corpus), folds)
     model = model_for(corpus, model) if isinstance(model, str) else model
@@ -93,7 +123,7 @@ def evaluate(
     if leaks := duplicates.describe_leaks(clips, splits, origins):
         notes.append(f"Some clips are duplicates, so a copy is kept out of training while its twin is tested: {leaks}.")
     splits = [_without_copies(clips, split, origins) for split in splits]
-    experiments = [Experiment(CLIPS, clip_model(model), clips, splits, measure=_measure_in_use)]
+    experiments = [Experiment(CLIPS, clip_model(model), clips, splits, measure=_measure_recognition)]
     if isinstance(model, ActionDetector):
         origins = duplicates.originals(holdout.corpus.labelled())
         splits = [_without_copies(holdout.corpus, split, origins) for split in holdout.splits]
@@ -104,7 +134,22 @@ def evaluate(
 def score(
     model: Any, corpus: Corpus, *, workers: Workers | None = None, progress: Progress | None = None
 ) -> Assessment:
-    """Test a trained model on new recordings. Actions that it was not taught should be unknown, and fire no event."""
+    """Test a trained model on new recordings. Actions that it was not taught should be unknown, and fire no event.
+
+    Parameters
+    ----------
+    model : fitted classifier or detector
+    corpus : Corpus
+        A detector runs on whole recordings, and is scored within their labelled spans.
+    workers : kinelex.parallel.Workers, optional
+        Where to run. By default, in this process.
+    progress : callable, optional
+        Takes an iterable and `total=`, and yields the same items, as tqdm does.
+
+    Returns
+    -------
+    Assessment
+    """
     corpus = as_tested(corpus)
     clips, _ = labelled_clips(corpus, [])
     notes = _unseen(corpus, clips)
@@ -116,7 +161,7 @@ def score(
     experiments = [
         Experiment(name, recognizer, part, _batches(part), measure=measure)
         for name, part, measure in [
-            (CLIPS, clips.take(known), _measure_in_use),
+            (CLIPS, clips.take(known), _measure_recognition),
             (UNTAUGHT, clips.take(~known), _measure_unknown),
         ]
     ]
@@ -182,16 +227,16 @@ def _unseen(corpus: Corpus, clips: Corpus) -> list[str]:
     return [f"Nobody is seen in {missing} of the labelled clips, which are left out."] if missing else []
 
 
-def _measure_in_use(model: Any, test: Corpus) -> Outcome:
-    outcome = measure_clips(model, test)
-    assert outcome.predictions
+def _measure_recognition(model: Any, test: Corpus) -> Measurement:
+    measured = measure_clips(model, test)
+    assert measured.predictions
     unknown = _measure_unknown(model, test).figures if hasattr(model, "recognize_all") else {}
     return replace(
-        outcome, figures={**outcome.figures, **unknown, CALIBRATION: outcome.predictions.calibration_error()}
+        measured, figures={**measured.figures, **unknown, CALIBRATION: measured.predictions.calibration_error()}
     )
 
 
-def _measure_unknown(model: Any, test: Corpus) -> Outcome:
-    return Outcome(
+def _measure_unknown(model: Any, test: Corpus) -> Measurement:
+    return Measurement(
         {UNKNOWN: 100 * float(np.mean([each.label is None for each in model.recognize_all(test.recordings)]))}
     )

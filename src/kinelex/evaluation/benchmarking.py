@@ -38,7 +38,26 @@ def benchmark(
     download: bool = False,
     **options: Any,
 ) -> Results:
-    """Read a dataset from the folder `data`, and run a protocol on it. The `options` are those of `run`."""
+    """Run a protocol on a public dataset.
+
+    Parameters
+    ----------
+    dataset : str
+        A key of `kinelex.datasets.DATASETS`.
+    data : path-like
+        The dataset's folder, or one that holds a folder of its name.
+    protocol : str, optional
+        One of `protocols.registered(dataset)`. By default the first of the method's paper, or else "standard".
+    method : {"auto", "dam", "stats-calculus"}, optional
+    download : bool
+        Fetch missing files, where the publisher allows that.
+    **options
+        `workers`, `max_runs` and `progress`, as for `run`.
+
+    Returns
+    -------
+    Results
+    """
     return with_caveats(run(plan(choose_protocol(dataset, protocol, method), data, download=download), **options))
 
 

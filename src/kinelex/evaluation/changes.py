@@ -30,7 +30,8 @@ def at_speed(speed: float) -> Change:
 
     def change(clip: Recording, _: np.random.Generator) -> Recording:
         at = np.arange(0, len(clip) - 1 + 1e-9, speed)
-        before, share = at.astype(int), (at % 1)[:, None, None]
+        before = at.astype(int)
+        share = (at % 1)[:, None, None]
         positions = (1 - share) * clip.positions[before] + share * clip.positions[np.ceil(at).astype(int)]
         return clip.replace(positions=positions, fps=clip.fps)
 

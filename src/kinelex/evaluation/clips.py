@@ -13,12 +13,23 @@ from kinelex.core.corpus import Corpus
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """What a model said about labelled clips. `classes` is sorted, and includes true labels that it was not taught."""
+    """What a model said about labelled clips.
+
+    Attributes
+    ----------
+    classes : ndarray of shape (classes,)
+        Sorted, with any true labels that the model was not taught.
+    targets : ndarray of shape (clips,)
+        Each clip's true class, as an index into `classes`.
+    probabilities : ndarray of shape (clips, classes)
+    subjects : list
+        Who performed each clip, or None.
+    """
 
     classes: Labels
-    targets: Ints  # (clips,): each clip's true class, as an index into `classes`
-    probabilities: Floats  # (clips, classes)
-    subjects: list[Any]  # who performed each clip, or None
+    targets: Ints
+    probabilities: Floats
+    subjects: list[Any]
 
     @classmethod
     def of(cls, model: Any, clips: Corpus) -> "Predictions":
@@ -46,10 +57,12 @@ class Predictions:
 
     @property
     def correct(self) -> Bools:
+        """(clips,): whether the likeliest class is the true one."""
         return np.asarray(self.answers == self.targets)
 
     @property
     def accuracy(self) -> float:
+        """The share of correct clips, from 0 to 1."""
         return float(self.correct.mean())
 
     @property
@@ -82,7 +95,18 @@ class Predictions:
 
 
 def auroc(taught: ArrayLike, untaught: ArrayLike) -> float:
-    """The chance that a taught clip scores higher than an untaught one; a tie counts half."""
+    """The chance that a taught clip scores higher than an untaught one; a tie counts half.
+
+    Parameters
+    ----------
+    taught, untaught : array-like of shape (clips,)
+        The scores of each kind of clip, such as their familiarity.
+
+    Returns
+    -------
+    float
+        The area under the ROC curve: 1 parts them perfectly, and 0.5 is chance.
+    """
     from sklearn.metrics import roc_auc_score
 
     positive, negative = np.asarray(taught), np.asarray(untaught)

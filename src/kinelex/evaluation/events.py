@@ -17,7 +17,9 @@ from kinelex.core.recording import TIME_TOLERANCE, Recording
 if TYPE_CHECKING:
     from kinelex.models.action_detector import ActionDetector
 
-LOOSE, STRICT = 0.2, 0.5  # the overlaps at which events are matched
+# The overlaps at which events are matched.
+LOOSE = 0.2
+STRICT = 0.5
 
 
 class Tally(NamedTuple):
@@ -77,12 +79,21 @@ def match_points(truth: Sequence[tuple[Any, float]], found: Sequence[tuple[Any, 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What happened in one recording, and what a detector found in it."""
+    """What happened in one recording, and what a detector found in it.
+
+    Attributes
+    ----------
+    recording : Recording
+        The part that is scored.
+    truth, found : sequence of Event
+    reported : sequence of float
+        When each found event came out of the stream, in seconds, where known.
+    """
 
     recording: Recording
     truth: Sequence[Event]
     found: Sequence[Event]
-    reported: Sequence[float] = ()  # when each found event came out of the stream, where known
+    reported: Sequence[float] = ()
 
     @cached_property
     def matches(self) -> list[tuple[int, int]]:
@@ -90,6 +101,7 @@ class Outcome:
         return match(self.truth, self.found)
 
     def events(self, overlap: float = STRICT) -> Tally:
+        """Events matched one to one by label, at this intersection over union."""
         pairs = self.matches if overlap == STRICT else match(self.truth, self.found, overlap)
         return Tally(len(pairs), len(self.found), len(self.truth))
 
@@ -119,14 +131,22 @@ class Outcome:
 
 @dataclass(frozen=True)
 class StreamScores:
-    """Scores pooled over recordings."""
+    """Scores pooled over recordings.
+
+    Attributes
+    ----------
+    outcomes : sequence of Outcome
+        One for each recording.
+    """
 
     outcomes: Sequence[Outcome]
 
     def events(self, overlap: float = STRICT) -> Tally:
+        """Events matched one to one by label, at this intersection over union."""
         return Tally.pooled(outcome.events(overlap) for outcome in self.outcomes)
 
     def frames(self, *, by_label: bool = True) -> Tally:
+        """Frames inside an action: with the right label, or with any if not `by_label`."""
         return Tally.pooled(outcome.frames(by_label=by_label) for outcome in self.outcomes)
 
     def by_label(self) -> dict[Any, Tally]:
@@ -138,6 +158,7 @@ class StreamScores:
 
     @property
     def minutes(self) -> float:
+        """How long the scored recordings last together."""
         return sum(end - start for start, end in (outcome.recording.span for outcome in self.outcomes)) / 60
 
     @property
@@ -173,7 +194,15 @@ class StreamScores:
 def score_detector(detector: "ActionDetector", corpus: Corpus) -> StreamScores:
     """Run a fitted detector over each whole recording, as a stream would, and score it where that is labelled.
 
-    There is an outcome for each recording of `corpus.labelled()`. An event belongs where its middle lies.
+    Parameters
+    ----------
+    detector : fitted detector
+    corpus : Corpus
+
+    Returns
+    -------
+    StreamScores
+        With an outcome for each recording of `corpus.labelled()`. An event belongs where its middle lies.
     """
     outcomes = []
     for recording, annotation in corpus.examples:

@@ -15,16 +15,28 @@ FALSE_ALARMS = "false alarms a minute"
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """One run's figures by name, with the unit in the name, and the detail that a report draws."""
+class Measurement:
+    """One run's figures, and the detail that a report draws.
+
+    Attributes
+    ----------
+    figures : mapping of str to float
+        With the unit in the name.
+    predictions : Predictions or None
+        Of the test clips, in order.
+    detections : list of list of Event, or None
+        In each labelled test recording, in order.
+    reported : list of list of float, or None
+        When each detection came out of its stream, in seconds.
+    """
 
     figures: Mapping[str, float]
-    predictions: Predictions | None = None  # of the test clips, in order
-    detections: Sequence[Sequence[Event]] | None = None  # in each test recording, in order
-    reported: Sequence[Sequence[float]] | None = None  # when each detection came out of its stream
+    predictions: Predictions | None = None
+    detections: Sequence[Sequence[Event]] | None = None
+    reported: Sequence[Sequence[float]] | None = None
 
     @classmethod
-    def of_streams(cls, scores: StreamScores, figures: Mapping[str, float] | None = None) -> "Outcome":
+    def of_streams(cls, scores: StreamScores, figures: Mapping[str, float] | None = None) -> "Measurement":
         """These figures, or else the usual ones, with the detections behind them."""
         return cls(
             stream_figures(scores) if figures is None else figures,
@@ -33,20 +45,35 @@ class Outcome:
         )
 
 
-# (fitted model, test corpus) -> Outcome. Workers get it by pickle: use a module's function, or a partial of one.
-Measure = Callable[[Any, Corpus], Outcome]
+# (fitted model, test corpus) -> Measurement. Workers get it by pickle: use a module's function, or a partial of one.
+Measure = Callable[[Any, Corpus], Measurement]
 
 
-def measure_clips(model: Any, test: Corpus) -> Outcome:
+def measure_clips(model: Any, test: Corpus) -> Measurement:
+    """The accuracy of a fitted classifier on trimmed clips."""
     predictions = Predictions.of(model, test)
-    return Outcome({ACCURACY: 100 * predictions.accuracy}, predictions)
+    return Measurement({ACCURACY: 100 * predictions.accuracy}, predictions)
 
 
-def measure_streams(model: Any, test: Corpus) -> Outcome:
-    return Outcome.of_streams(score_detector(model, test))
+def measure_streams(model: Any, test: Corpus) -> Measurement:
+    """The `measure` of an Experiment with a detector.
+
+    Parameters
+    ----------
+    model : fitted detector
+    test : Corpus
+        Long recordings, each scored within its labelled span.
+
+    Returns
+    -------
+    Measurement
+        Event and frame F1, delays, false alarms and counts.
+    """
+    return Measurement.of_streams(score_detector(model, test))
 
 
 def stream_figures(scores: StreamScores) -> dict[str, float]:
+    """The usual figures of detection, by name."""
     figures: dict[str, float] = {}
     for overlap in (STRICT, LOOSE):
         tally = scores.events(overlap)
@@ -65,10 +92,24 @@ def stream_figures(scores: StreamScores) -> dict[str, float]:
 class Experiment:
     """For each split and seed: fit a clone of `model` on the training side, and `measure` it on the test side.
 
-    A detector takes `measure=measure_streams`, or a measure of its own that ends in `Outcome.of_streams`.
-    `published` holds the published figures by name; a bare number is the accuracy. With several `seeds`, the model's
-    `random_state` takes 0, 1, 2 and so on. `cell` places the first figure in a sweep, as in {"W": 3, "K": 625}.
-    `remark` is shown with the results. A split with no training side tests the model as it is.
+    Parameters
+    ----------
+    name : str
+    model : estimator
+    corpus : Corpus
+    splits : sequence of Split
+        One with no training side tests the model as it is.
+    measure : callable, optional
+        From a fitted model and a test Corpus to a Measurement; by default, the accuracy on clips. A detector
+        takes `measure_streams`, or a measure of its own that ends in `Measurement.of_streams`.
+    seeds : int
+        With several, the model's `random_state` takes 0, 1, 2 and so on.
+    published : float or mapping of str to float, optional
+        The published figures by name. A bare number is the accuracy.
+    cell : mapping, optional
+        Places the first figure in a sweep, as in {"W": 3, "K": 625}.
+    remark : str, optional
+        Shown with the results.
     """
 
     name: str
@@ -85,7 +126,16 @@ class Experiment:
 
 @dataclass(frozen=True, eq=False)
 class Average:
-    """The run-by-run mean of experiments, such as Action3D's three sets. One that is also listed itself runs once."""
+    """The run-by-run mean of experiments, such as Action3D's three sets. One that is also listed itself runs once.
+
+    Parameters
+    ----------
+    name : str
+    experiments : sequence of Experiment
+        With equally many runs.
+    published, cell, remark
+        As for an Experiment.
+    """
 
     name: str
     experiments: Sequence[Experiment]

@@ -19,13 +19,26 @@ _WORTHWHILE = 1.0  # points of accuracy
 
 @dataclass(frozen=True)
 class LearningCurve:
-    name: str  # of the experiment
-    examples: list[int]  # at most, of each class
-    accuracy: list[float]  # per cent
+    """Accuracy on clips against the number of training examples.
+
+    Attributes
+    ----------
+    name : str
+        Of the experiment.
+    examples : list of int
+        How many of each class trained, at most; rising.
+    accuracy, spread : list of float
+        At each size: the mean in per cent, and its standard deviation over the runs.
+    """
+
+    name: str
+    examples: list[int]
+    accuracy: list[float]
     spread: list[float]
 
     @property
     def verdict(self) -> str:
+        """A sentence on whether more examples would help."""
         if len(self.examples) < 2:
             return "With one example of each action there is no curve to follow. More examples will help."
         half, whole = self.examples[-2:]
@@ -43,7 +56,19 @@ def learning_curve(
 ) -> LearningCurve | None:
     """Train again with the examples of each class halved, down to one, and score the clips of the first few splits.
 
-    Of the foremost experiments, it takes the one with most to learn from. None if nothing was trained.
+    Parameters
+    ----------
+    results : Results
+        Of its foremost experiments, the one with most to learn from is used.
+    workers : kinelex.parallel.Workers, optional
+        Where to run. By default, in this process.
+    progress : callable, optional
+        Takes an iterable and `total=`, and yields the same items, as tqdm does.
+
+    Returns
+    -------
+    LearningCurve or None
+        None if nothing was trained.
     """
     candidates = [(each, *labelled_clips(each.corpus, each.splits[:_RUNS])) for each in results.foremost]
     trained = [(each, clips, splits) for each, clips, splits in candidates if splits]
@@ -52,7 +77,8 @@ def learning_curve(
     experiment, clips, splits = max(trained, key=lambda candidate: len(candidate[2][0].train))
     most = max(int(np.unique(clips.labels[split.train], return_counts=True)[1].max()) for split in splits)
     sizes = sorted({math.ceil(most / 2**halvings) for halvings in range(most.bit_length() + 1)})
-    model, draws = clip_model(experiment.model), _RUNS // len(splits)
+    model = clip_model(experiment.model)
+    draws = _RUNS // len(splits)
     experiments = [
         Experiment(str(size), model, clips, few_examples(clips, splits, size, draws if size < most else 1))
         for size in sizes

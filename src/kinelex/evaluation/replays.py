@@ -31,7 +31,8 @@ def slowed(recording: Recording, events: list[Event]) -> Labelled:
 
 def paused(recording: Recording, events: list[Event]) -> Labelled:
     """Frozen for one second in the middle of each action."""
-    times, count = recording.seconds, max(1, round(recording.fps or 1))
+    times = recording.seconds
+    count = max(1, round(recording.fps or 1))
     stops = np.unique(
         np.searchsorted(times, [(event.start + event.end) / 2 for event in events]).clip(max=len(times) - 1)
     )
@@ -48,7 +49,8 @@ def paused(recording: Recording, events: list[Event]) -> Labelled:
 
 def idle(corpus: Corpus, seconds: float = 30) -> Corpus:
     """For each recording, the pose from the middle of its longest gap between actions, held with a tracker's jitter."""
-    random, recordings = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    recordings = []
     for recording, events in zip(corpus.recordings, corpus.events, strict=True):
         gaps = [(after.start - before.end, (after.start + before.end) / 2) for before, after in pairwise(events)]
         if gaps and max(gaps)[0] > 1:
@@ -64,19 +66,28 @@ def mixed(corpus: Corpus, points: Mapping[str, Floats]) -> tuple[Corpus, dict[st
 
     `points` holds moments by recording name. They come back by the new names, each with the label of its piece.
     """
-    random, recordings, annotations = np.random.default_rng(0), [], []
+    random = np.random.default_rng(0)
+    recordings = []
+    annotations = []
     moved: dict[str, list[tuple[Any, float]]] = {}
     for subject in dict.fromkeys(corpus.subjects.tolist()):
-        own, pieces = corpus.take(corpus.subjects == subject), []
+        own = corpus.take(corpus.subjects == subject)
+        pieces = []
         for recording, events in zip(own.recordings, own.events, strict=True):
             cuts = [(before.end + after.start) / 2 for before, after in pairwise(events)]
             spans = pairwise([recording.span[0], *cuts, recording.span[1]])
             pieces += [(recording.between(*span), event) for span, event in zip(spans, events, strict=False)]
-        name, clock, positions, times, labelled = f"subject {subject}, mixed", 0.0, [], [], []
+        name = f"subject {subject}, mixed"
+        clock = 0.0
+        positions = []
+        times = []
+        labelled = []
         moved[name] = []
         for piece, event in (pieces[index] for index in random.permutation(len(pieces)) if len(pieces[index][0])):
-            (start, end), moments = piece.span, points[piece.title]
-            shift, clock = clock - start, clock + end - start
+            (start, end) = piece.span
+            moments = points[piece.title]
+            shift = clock - start
+            clock = clock + end - start
             positions.append(piece.positions)
             times.append(piece.seconds + shift)
             labelled.append(Event(event.label, max(event.start, start) + shift, min(event.end, end) + shift))

@@ -10,15 +10,17 @@ import numpy as np
 
 from kinelex.evaluation import events
 from kinelex.evaluation.clips import Predictions
-from kinelex.evaluation.experiment import ACCURACY, Entry, Experiment, Outcome
+from kinelex.evaluation.experiment import ACCURACY, Entry, Experiment, Measurement
 from kinelex.evaluation.splits import Split
 
 _FOREMOST = 3
 
 
 class Run(NamedTuple):
+    """One fit and its test."""
+
     split: Split
-    outcome: Outcome
+    measurement: Measurement
 
 
 class Row(NamedTuple):
@@ -34,12 +36,24 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Results:
+    """What `run` found.
+
+    Attributes
+    ----------
+    entries : list of Experiment or Average
+        As they were given to `run`.
+    runs : dict of Experiment to list of Run
+    notes : list of str
+        What to bear in mind when reading the figures.
+    """
+
     entries: list[Entry]
     runs: dict[Experiment, list[Run]]
-    notes: list[str] = field(default_factory=list)  # what to bear in mind when reading the figures
+    notes: list[str] = field(default_factory=list)
 
     @property
     def rows(self) -> list[Row]:
+        """Each figure of each entry."""
         return [row for entry in self.entries for row in self.rows_of(entry)]
 
     @property
@@ -56,16 +70,17 @@ class Results:
         swept = [entry for entry in self.entries if entry.cell]
         best = [max(swept, key=lambda entry: self.rows_of(entry)[0].mean or 0)] if swept else []
         experiments = dict.fromkeys(each for entry in best + self.entries for each in experiments_of(entry))
-        detailed = [each for each in experiments if any(o.predictions or o.detections for _, o in self.runs[each])]
+        detailed = [each for each in experiments if any(m.predictions or m.detections for _, m in self.runs[each])]
         return detailed[:_FOREMOST]
 
     def rows_of(self, entry: Entry) -> list[Row]:
+        """The figures of one entry, as means over its runs."""
         published = entry.published if isinstance(entry.published, Mapping) else {ACCURACY: entry.published}
         parts = [self.runs[experiment] for experiment in experiments_of(entry)]
         rows = []
-        for figure in dict.fromkeys(figure for run in parts[0] for figure in run.outcome.figures):
+        for figure in dict.fromkeys(figure for run in parts[0] for figure in run.measurement.figures):
             means = [
-                float(np.mean([run.outcome.figures.get(figure, math.nan) for run in together]))
+                float(np.mean([run.measurement.figures.get(figure, math.nan) for run in together]))
                 for together in zip(*parts, strict=True)
             ]
             values = [value for value in means if not math.isnan(value)]
@@ -75,21 +90,22 @@ class Results:
         return rows
 
     def mean(self, name: str, figure: str = ACCURACY) -> float | None:
+        """One figure of the entry with this name, or None if no run defined it."""
         return {(row.name, row.figure): row.mean for row in self.rows}[name, figure]
 
     def predictions(self, experiment: Experiment) -> Predictions | None:
         """The test clips of all its runs, pooled."""
-        parts = [run.outcome.predictions for run in self.runs[experiment] if run.outcome.predictions]
+        parts = [run.measurement.predictions for run in self.runs[experiment] if run.measurement.predictions]
         return Predictions.pooled(parts) if parts else None
 
     def streams(self, experiment: Experiment) -> events.StreamScores | None:
         """The test recordings of all its runs, pooled."""
         outcomes = []
-        for split, outcome in self.runs[experiment]:
-            if outcome.detections:
+        for split, measured in self.runs[experiment]:
+            if measured.detections:
                 test = experiment.corpus.take(split.test).labelled()
-                reported = outcome.reported or repeat(())
-                outcomes += list(map(events.Outcome, test.recordings, test.events, outcome.detections, reported))
+                reported = measured.reported or repeat(())
+                outcomes += list(map(events.Outcome, test.recordings, test.events, measured.detections, reported))
         return events.StreamScores(outcomes) if outcomes else None
 
     def breakdown(self, experiment: Experiment) -> dict[str, list[dict[str, Any]]]:
@@ -109,6 +125,7 @@ class Results:
 
 
 def experiments_of(entry: Entry) -> list[Experiment]:
+    """An Experiment itself, or the parts of an Average."""
     return [entry] if isinstance(entry, Experiment) else list(entry.experiments)
 
 

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from sklearn.base import clone
 
-from kinelex.evaluation.experiment import Entry, Experiment, Outcome
+from kinelex.evaluation.experiment import Entry, Experiment, Measurement
 from kinelex.evaluation.results import Results, Run, experiments_of
 from kinelex.parallel import Workers
 
 Progress = Callable[..., Iterable[Any]]  # like tqdm: takes an iterable and `total=`, and gives the same items
 
 
-class _Trial(NamedTuple):
+class _Task(NamedTuple):
     """One run, as indices into the experiments that every worker holds."""
 
     experiment: int
@@ -28,31 +28,46 @@ def run(
     max_runs: int | None = None,
     progress: Progress | None = None,
 ) -> Results:
-    """Run every split and seed of the experiments, or only the first `max_runs` of each."""
+    """Run every split and seed of the experiments.
+
+    Parameters
+    ----------
+    entries : iterable of Experiment or Average
+    workers : kinelex.parallel.Workers, optional
+        Where to run. By default, in this process.
+    max_runs : int, optional
+        Make only the first runs of each experiment.
+    progress : callable, optional
+        Takes an iterable and `total=`, and yields the same items, as tqdm does.
+
+    Returns
+    -------
+    Results
+    """
     entries = list(entries)
     experiments = list(dict.fromkeys(experiment for entry in entries for experiment in experiments_of(entry)))
-    trials = [
-        _Trial(number, seed, split)
+    tasks = [
+        _Task(number, seed, split)
         for number, experiment in enumerate(experiments)
         for seed, split in islice(product(range(experiment.seeds), range(len(experiment.splits))), max_runs)
     ]
-    finished = (workers or Workers()).run(_attempt, experiments, trials)
-    outcomes = dict(progress(finished, total=len(trials)) if progress else finished)
+    finished = (workers or Workers()).run(_attempt, experiments, tasks)
+    measurements = dict(progress(finished, total=len(tasks)) if progress else finished)
     runs: dict[Experiment, list[Run]] = {experiment: [] for experiment in experiments}
-    for index, trial in enumerate(trials):
-        experiment = experiments[trial.experiment]
-        runs[experiment].append(Run(experiment.splits[trial.split], outcomes[index]))
+    for index, task in enumerate(tasks):
+        experiment = experiments[task.experiment]
+        runs[experiment].append(Run(experiment.splits[task.split], measurements[index]))
     return Results(entries, runs)
 
 
-def _attempt(experiments: list[Experiment], trial: _Trial) -> Outcome:
-    experiment = experiments[trial.experiment]
-    train, test = map(experiment.corpus.take, experiment.splits[trial.split])
+def _attempt(experiments: list[Experiment], task: _Task) -> Measurement:
+    experiment = experiments[task.experiment]
+    train, test = map(experiment.corpus.take, experiment.splits[task.split])
     model = experiment.model
     if len(train):
         model = clone(model)
         if experiment.seeds > 1:
-            model.set_params(**{name: trial.seed for name in model.get_params() if name.endswith("random_state")})
+            model.set_params(**{name: task.seed for name in model.get_params() if name.endswith("random_state")})
         train = train.labelled() if hasattr(model, "detect") else train
         model.fit(train.recordings, train.annotations)
     return experiment.measure(model, test)

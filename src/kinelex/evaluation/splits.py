@@ -14,7 +14,12 @@ from kinelex.core.errors import KinelexError, listing
 
 
 class Split(NamedTuple):
-    """Indices into a corpus."""
+    """Indices into a corpus.
+
+    Attributes
+    ----------
+    train, test : ndarray of int
+    """
 
     train: Ints
     test: Ints
@@ -26,7 +31,20 @@ class Split(NamedTuple):
 
 
 def given_subjects(corpus: Corpus, training: Collection[Any]) -> list[Split]:
-    """These subjects train, and the others test."""
+    """These subjects train, and the others test.
+
+    Parameters
+    ----------
+    corpus : Corpus
+        Each recording needs a subject.
+    training : collection
+        The subjects who train.
+
+    Returns
+    -------
+    list of Split
+        Just one.
+    """
     split = Split.of(np.array([recording.subject in training for recording in corpus.recordings]))
     if not (len(split.train) and len(split.test)):
         raise KinelexError(
@@ -37,30 +55,92 @@ def given_subjects(corpus: Corpus, training: Collection[Any]) -> list[Split]:
 
 
 def odd_subjects(corpus: Corpus) -> list[Split]:
-    """Subjects with odd numbers train, and those with even numbers test."""
+    """Subjects with odd numbers train, and those with even numbers test.
+
+    Parameters
+    ----------
+    corpus : Corpus
+        Each recording needs a whole number as its subject.
+
+    Returns
+    -------
+    list of Split
+        Just one.
+    """
     return given_subjects(corpus, [subject for subject in _subjects(corpus) if subject % 2])
 
 
 def leave_one_subject_out(corpus: Corpus) -> list[Split]:
+    """Each subject in turn tests, and all others train.
+
+    Parameters
+    ----------
+    corpus : Corpus
+        Each recording needs a subject.
+
+    Returns
+    -------
+    list of Split
+    """
     subjects = _subjects(corpus)
     return [given_subjects(corpus, set(subjects) - {subject})[0] for subject in subjects]
 
 
 def all_half_splits(corpus: Corpus) -> list[Split]:
-    """Every choice of half the subjects to train: 252 for ten. The order is shuffled, so the first few are a sample."""
+    """Every choice of half the subjects to train: 252 for ten. The order is shuffled, so the first few are a sample.
+
+    Parameters
+    ----------
+    corpus : Corpus
+        Each recording needs a subject.
+
+    Returns
+    -------
+    list of Split
+    """
     subjects = _subjects(corpus)
     halves = list(combinations(subjects, len(subjects) // 2))
     return [given_subjects(corpus, halves[index])[0] for index in np.random.default_rng(0).permutation(len(halves))]
 
 
 def random_half_splits(corpus: Corpus, count: int, seed: int = 0) -> list[Split]:
-    subjects, random = _subjects(corpus), np.random.default_rng(seed)
+    """A random half of the subjects train, and the others test.
+
+    Parameters
+    ----------
+    corpus : Corpus
+        Each recording needs a subject.
+    count : int
+        How many splits to draw.
+    seed : int
+
+    Returns
+    -------
+    list of Split
+    """
+    subjects = _subjects(corpus)
+    random = np.random.default_rng(seed)
     return [given_subjects(corpus, random.permutation(subjects)[: len(subjects) // 2])[0] for _ in range(count)]
 
 
 def few_examples(corpus: Corpus, splits: list[Split], examples: int, draws: int = 5, seed: int = 0) -> list[Split]:
-    """Of each split's training clips, draw `examples` for each class (or all that it has), `draws` times."""
-    labels, random = corpus.labels, np.random.default_rng(seed)
+    """Of each split's training clips, draw `examples` for each class (or all that it has), `draws` times.
+
+    Parameters
+    ----------
+    corpus : Corpus
+        Trimmed clips.
+    splits : list of Split
+        Their test sides are kept.
+    examples, draws, seed : int
+
+    Returns
+    -------
+    list of Split
+        `draws` for each split.
+    """
+    labels = corpus.labels
+    random = np.random.default_rng(seed)
 
     def draw(train: Ints) -> Ints:
         classes = [train[labels[train] == label] for label in np.unique(labels[train])]
@@ -72,7 +152,16 @@ def few_examples(corpus: Corpus, splits: list[Split], examples: int, draws: int 
 def grouped_folds(corpus: Corpus, folds: int = 5, groups: Ints | None = None) -> list[Split]:
     """Up to `folds` splits that test each recording once, keep each group whole and spread each class evenly.
 
-    The groups are by default the subjects, else the files that clips were cut from.
+    Parameters
+    ----------
+    corpus : Corpus
+    folds : int
+    groups : ndarray of shape (recordings,), optional
+        By default the subjects, else the files that clips were cut from.
+
+    Returns
+    -------
+    list of Split
     """
     from sklearn.model_selection import StratifiedGroupKFold
 
@@ -90,7 +179,18 @@ def grouped_folds(corpus: Corpus, folds: int = 5, groups: Ints | None = None) ->
 
 
 def joined(train: Corpus, test: Corpus) -> tuple[Corpus, list[Split]]:
-    """One corpus and its split, for sides that were made separately, such as clips to train and streams to test."""
+    """One corpus and its split, for sides that were made separately, such as clips to train and streams to test.
+
+    Parameters
+    ----------
+    train, test : Corpus
+
+    Returns
+    -------
+    corpus : Corpus
+    splits : list of Split
+        Just one.
+    """
     corpus = Corpus(train.recordings + test.recordings, train.annotations + test.annotations)
     return corpus, [Split.of(np.arange(len(corpus)) < len(train))]
 

@@ -21,6 +21,7 @@ def originals(corpus: Corpus) -> Ints:
 
 
 def note_duplicates(corpus: Corpus) -> None:
+    """Tell the user which recordings are copies of each other."""
     titles = [recording.title for recording in corpus.recordings]
     if copies := [f"{titles[first]} = {titles[at]}" for at, first in enumerate(originals(corpus)) if first != at]:
         note(f"Some recordings are duplicates, and count twice: {listing(copies, 4)}.")

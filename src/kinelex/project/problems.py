@@ -7,6 +7,8 @@ from kinelex.core.errors import KinelexError
 
 
 class Problems:
+    """Messages, each kept once, in order."""
+
     def __init__(self) -> None:
         self._lines: dict[str, None] = {}
 

@@ -161,3 +161,8 @@ def test_columns_are_told_with_their_unit(save):
 def test_label_files_are_known_by_name():
     assert all(map(is_label_file, ["a/Labels.XLSX", "labels.csv", "lab.boris.gz", "day1.eaf"]))
     assert not any(map(is_label_file, ["day1.csv", "~$labels.xlsx", "poses.json.gz"]))
+
+
+def test_a_point_that_may_mark_thousands_is_refused(tmp_path):
+    with pytest.raises(KinelexError, match=r"line 2: '1\.200' may have a decimal point or mark thousands"):
+        read(tmp_path, "file;label;start_ms;end_ms\na;x;1.200;14.000\n")

@@ -20,13 +20,45 @@ Script = Sequence[str | float]
 
 
 def clips(actions: Sequence[str] = ACTIONS, *, subjects: int = 6, repetitions: int = 3, **options: Any) -> Corpus:
-    """Trimmed clips: each subject does each action `repetitions` times."""
+    """Trimmed clips: each subject does each action `repetitions` times.
+
+    Parameters
+    ----------
+    actions : sequence of str
+        From `ACTIONS`.
+    subjects : int
+        How many people, numbered from 1.
+    repetitions : int
+        Of each action by each subject.
+    **options
+        `fps`, `seed`, `noise` and `lost`, as for `Performer`.
+
+    Returns
+    -------
+    Corpus
+    """
     scripts = [[action] for action in actions for _ in range(repetitions)]
     return _performed("clip", [scripts] * subjects, options).clips()
 
 
 def streams(actions: Sequence[str] = ACTIONS, *, subjects: int = 6, repetitions: int = 3, **options: Any) -> Corpus:
-    """One long recording of each subject, with the actions shuffled and 1 to 3 seconds of idling between them."""
+    """One long recording of each subject, with the actions shuffled and 1 to 3 seconds of idling between them.
+
+    Parameters
+    ----------
+    actions : sequence of str
+        From `ACTIONS`.
+    subjects : int
+        How many people, numbered from 1.
+    repetitions : int
+        Of each action by each subject.
+    **options
+        `fps`, `seed`, `noise` and `lost`, as for `Performer`.
+
+    Returns
+    -------
+    Corpus
+    """
     random = np.random.default_rng(options.get("seed", 0))
 
     def script() -> Script:
@@ -39,18 +71,51 @@ def streams(actions: Sequence[str] = ACTIONS, *, subjects: int = 6, repetitions:
 def takes(
     actions: Sequence[str] = ACTIONS, *, subjects: int = 2, repetitions: int = 5, pause: float = 0.0, **options: Any
 ) -> Corpus:
-    """One recording of each subject and action, with its repetitions back to back or `pause` seconds apart."""
+    """One recording of each subject and action, with its repetitions back to back or `pause` seconds apart.
+
+    Parameters
+    ----------
+    actions : sequence of str
+        From `ACTIONS`.
+    subjects : int
+        How many people, numbered from 1.
+    repetitions : int
+        Of each action by each subject.
+    pause : float
+    **options
+        `fps`, `seed`, `noise` and `lost`, as for `Performer`.
+
+    Returns
+    -------
+    Corpus
+    """
     scripts: list[Script] = [(1.0, *(action, pause) * repetitions, 1.0) for action in actions]
     return _performed("take", [scripts] * subjects, options)
 
 
 def idle(seconds: float = 30.0, *, subjects: int = 2, **options: Any) -> Corpus:
-    """One recording of each subject doing nothing but sway and fidget."""
+    """One recording of each subject doing nothing but sway and fidget.
+
+    Parameters
+    ----------
+    seconds : float
+        Of each recording.
+    subjects : int
+        How many people, numbered from 1.
+    **options
+        `fps`, `seed`, `noise` and `lost`, as for `Performer`.
+
+    Returns
+    -------
+    Corpus
+        Each annotation is [].
+    """
     return _performed("idle", [[[seconds]]] * subjects, options)
 
 
 def _performed(kind: str, scripts_by_subject: Sequence[Sequence[Script]], options: dict[str, Any]) -> Corpus:
-    recordings, annotations = [], []
+    recordings = []
+    annotations = []
     for subject, scripts in enumerate(scripts_by_subject, start=1):
         performer = Performer(subject, **options)
         for number, script in enumerate(scripts, start=1):

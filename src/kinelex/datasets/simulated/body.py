@@ -45,7 +45,8 @@ def pose(angles: Floats, lengths: dict[str, float]) -> Floats:
         side, part = ("", joint) if joint in _BONES else joint.split("_")
         segment = _BONES[part][0]
         if segment == "trunk":
-            lift, swing = np.radians(180 - angle["lean"]), 0.0
+            lift = np.radians(180 - angle["lean"])
+            swing = 0.0
         else:
             lift, swing = np.radians(_FIXED.get(segment) or [angle[f"{side}_{segment}_{a}"] for a in ("lift", "swing")])
         outward = -1 if side == "left" else 1

@@ -18,14 +18,27 @@ _FIDGET = {"lean": 1.2, "hop": 0, "thigh_lift": 1, "shin_lift": 1, "arm_lift": 2
 class Performer:
     """A person with a build, pace, preferred hand and place in the room that `subject` and `seed` decide.
 
-    Every third subject is left-handed. `noise` is the tracker's jitter in metres, and `lost` the share of frames
-    that it misses. Successive performances join without a jump, so they can feed a live stream.
+    Successive performances join without a jump, so they can feed a live stream.
+
+    Parameters
+    ----------
+    subject : int
+        Every third is left-handed.
+    fps : float
+    seed : int
+    noise : float
+        The tracker's jitter, in metres.
+    lost : float
+        The share of frames that the tracker misses.
     """
 
     def __init__(
         self, subject: int = 1, *, fps: float = 30, seed: int = 0, noise: float = 0.004, lost: float = 0.01
     ) -> None:
-        self.subject, self.fps, self.noise, self.lost = subject, fps, noise, lost
+        self.subject = subject
+        self.fps = fps
+        self.noise = noise
+        self.lost = lost
         self.left_handed = subject % 3 == 0
         self._random = random = np.random.default_rng([seed, subject])
         self._lengths = bone_lengths(random)
@@ -38,7 +51,8 @@ class Performer:
     def perform(self, script: Iterable[str | float], speed: float = 1.0) -> tuple[Recording, list[Event]]:
         """Act out a script of action names and seconds of idling, such as [1.0, "wave", 0.5, "bow"]."""
         parts: list[Floats] = [np.empty((0, len(ANGLES)))]
-        events, frame = [], 0
+        events = []
+        frame = 0
         for step in script:
             if isinstance(step, str):
                 parts.append(self._act(step, speed))

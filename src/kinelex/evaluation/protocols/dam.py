@@ -14,7 +14,8 @@ from kinelex.models.dam import LITERAL, DAMClassifier
 _ACTION3D: dict[str, Any] = {"frames": 25, "window": 3, "grid": 25}
 _MSRC12: dict[str, Any] = {"frames": 16, "window": 5, "grid": 30}
 _RUNS = 30
-_WINDOWS, _GRIDS = (1, 3, 5, 7), (10, 15, 20, 25, 30)
+_WINDOWS = (1, 3, 5, 7)
+_GRIDS = (10, 15, 20, 25, 30)
 _TABLE_2 = {1: 87.02, 3: 94.07, 5: 93.68, 7: 93.61}  # the mean of AS1-3 by window, at K = 625
 _VARIANTS: dict[str, Mapping[str, Any]] = {
     "defaults": {},

@@ -14,7 +14,7 @@ from kinelex.core.recording import Recording
 from kinelex.datasets import msrc12
 from kinelex.evaluation import replays, splits
 from kinelex.evaluation.events import LOOSE, StreamScores, Tally, match, match_points, score_detector
-from kinelex.evaluation.experiment import Entry, Experiment, Measure, Outcome, stream_figures
+from kinelex.evaluation.experiment import Entry, Experiment, Measure, Measurement, stream_figures
 from kinelex.evaluation.protocols.registry import Setting, protocol
 from kinelex.evaluation.protocols.standard import standard_splits
 from kinelex.models.action_detector import ActionDetector
@@ -86,12 +86,14 @@ def _sides(setting: Setting) -> tuple[Corpus, Corpus]:
     return setting.corpus.take(split.train), setting.corpus.take(split.test)
 
 
-def _measure_plain(model: ActionDetector, test: Corpus) -> Outcome:
+def _measure_plain(model: ActionDetector, test: Corpus) -> Measurement:
     scores = score_detector(model, test)
-    return Outcome.of_streams(scores, stream_figures(scores) | {"events a minute between actions": _between(scores)})
+    return Measurement.of_streams(
+        scores, stream_figures(scores) | {"events a minute between actions": _between(scores)}
+    )
 
 
-def _measure_replays(model: ActionDetector, test: Corpus) -> Outcome:
+def _measure_replays(model: ActionDetector, test: Corpus) -> Measurement:
     figures: dict[str, float] = {}
     for name, replay in {
         "as recorded": lambda recording, events: (recording, events),
@@ -106,10 +108,10 @@ def _measure_replays(model: ActionDetector, test: Corpus) -> Outcome:
             f"{name}: counts within one %": 100 * scores.counted_within(1),
         }
     idle = replays.idle(test)
-    return Outcome(figures | {"idle: events a minute": score_detector(model, idle).false_alarms_per_minute})
+    return Measurement(figures | {"idle: events a minute": score_detector(model, idle).false_alarms_per_minute})
 
 
-def _measure_settings(model: ActionDetector, test: Corpus) -> Outcome:
+def _measure_settings(model: ActionDetector, test: Corpus) -> Measurement:
     figures = {}
     for name, values in {"sensitivity": (0.3, 0.5, 0.7), "lookahead": (1.0, 3.0)}.items():
         for value in values if name in model.get_params() else ():
@@ -117,10 +119,10 @@ def _measure_settings(model: ActionDetector, test: Corpus) -> Outcome:
             figures[f"{name} {value}: {_F1}"] = scores.events().f1
             figures[f"{name} {value}: false alarms a minute"] = scores.false_alarms_per_minute
             figures[f"{name} {value}: median delay s"] = scores.delay()
-    return Outcome(figures)
+    return Measurement(figures)
 
 
-def _measure_untaught(model: ActionDetector, test: Corpus) -> Outcome:
+def _measure_untaught(model: ActionDetector, test: Corpus) -> Measurement:
     taught = np.isin([events[0].label for events in test.events], model.classes_)
     figures = {}
     for sensitivity in (0.5, 0.3, 0.2) if "sensitivity" in model.get_params() else (None,):
@@ -133,13 +135,15 @@ def _measure_untaught(model: ActionDetector, test: Corpus) -> Outcome:
         name = f"sensitivity {sensitivity}: " if sensitivity else ""
         figures[f"{name}untaught instances that fire %"] = 100 * float(np.mean(fired))
         figures[f"{name}taught {_F1}"] = score_detector(tuned, test.take(taught)).events().f1
-    return Outcome(figures)
+    return Measurement(figures)
 
 
 def _measure_points(
     model: ActionDetector, test: Corpus, points: Mapping[str, list[tuple[Any, float]]], shares: Mapping[Any, float]
-) -> Outcome:
-    scores, right, tallies = score_detector(model, test), [], []
+) -> Measurement:
+    scores = score_detector(model, test)
+    right = []
+    tallies = []
     for outcome in scores.outcomes:
         true = points[outcome.recording.title]
         shown = _provisional(model, outcome.recording, np.array([time for _, time in true]))
@@ -147,12 +151,14 @@ def _measure_points(
         found = [(event.label, event.start + shares[event.label] * event.duration) for event in outcome.found]
         tallies.append(match_points(true, found, _POINT_TOLERANCE))
     figures = {"right at the action point %": 100 * float(np.mean(right)), "action-point F1": Tally.pooled(tallies).f1}
-    return Outcome.of_streams(scores, stream_figures(scores) | figures)
+    return Measurement.of_streams(scores, stream_figures(scores) | figures)
 
 
 def _provisional(model: ActionDetector, recording: Recording, moments: Floats) -> list[Event | None]:
     """What a stream shows at each of these rising moments: the action under way, or else one that it just reported."""
-    stream, shown, first = model.stream(recording.skeleton, recording.up), [], 0
+    stream = model.stream(recording.skeleton, recording.up)
+    shown = []
+    first = 0
     for moment, stop in zip(moments, np.searchsorted(recording.seconds, moments, "right"), strict=True):
         frames = zip(recording.positions[first:stop], recording.seconds[first:stop], strict=True)
         settled = [event for frame, time in frames for event in stream.push(frame, time) if event.end > moment - 0.5]
@@ -173,7 +179,8 @@ def _point_shares(train: Corpus, points: Mapping[str, Floats]) -> dict[Any, floa
 
 def _between(scores: StreamScores) -> float:
     """False alarms centred outside every labelled action, per minute of such time."""
-    alarms, labelled = 0, 0.0
+    alarms = 0
+    labelled = 0.0
     for outcome in scores.outcomes:
         matched = {own for _, own in match(outcome.truth, outcome.found, LOOSE)}
         middles = [(event.start + event.end) / 2 for own, event in enumerate(outcome.found) if own not in matched]

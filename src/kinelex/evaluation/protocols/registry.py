@@ -15,7 +15,18 @@ from kinelex.evaluation.experiment import Entry
 
 @dataclass(frozen=True)
 class Setting:
-    """What a protocol is given: the dataset as `datasets.load` reads it, its name and folder, and the method."""
+    """What a protocol is given.
+
+    Attributes
+    ----------
+    corpus : Corpus
+        The dataset, labelled throughout.
+    dataset : str
+        Its name.
+    folder : Path
+        Where its files are.
+    method : str
+    """
 
     corpus: Corpus
     dataset: str
@@ -29,9 +40,20 @@ AnyPlan = TypeVar("AnyPlan", bound=Plan)
 
 @dataclass(frozen=True)
 class Protocol:
+    """One way to benchmark on one dataset.
+
+    Attributes
+    ----------
+    dataset, name, description : str
+    method : str or None
+        None when it suits any.
+    plan : callable
+        From a Setting to Experiments and Averages.
+    """
+
     dataset: str
     name: str
-    method: str | None  # None when it suits any
+    method: str | None
     description: str
     plan: Plan
 
@@ -59,7 +81,16 @@ def protocol(name: str, *datasets: str, method: str | None = None) -> Callable[[
 
 
 def registered(dataset: str | None = None) -> list[Protocol]:
-    """The protocols of one dataset or of all; first those that suit any method."""
+    """The protocols of one dataset or of all; first those that suit any method.
+
+    Parameters
+    ----------
+    dataset : str, optional
+
+    Returns
+    -------
+    list of Protocol
+    """
     for module in pkgutil.iter_modules([str(Path(__file__).parent)], f"{__package__}."):
         importlib.import_module(module.name)
     found = [each for each in _REGISTERED if dataset in (None, each.dataset)]

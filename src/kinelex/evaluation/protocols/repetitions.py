@@ -8,7 +8,7 @@ import numpy as np
 from kinelex.core.corpus import Corpus
 from kinelex.core.errors import KinelexError
 from kinelex.evaluation import events
-from kinelex.evaluation.experiment import Entry, Experiment, Outcome
+from kinelex.evaluation.experiment import Entry, Experiment, Measurement
 from kinelex.evaluation.protocols.registry import Setting, protocol
 from kinelex.evaluation.splits import Split, odd_subjects
 from kinelex.preprocess.repetitions import split_repetitions
@@ -23,7 +23,7 @@ def repetitions(setting: Setting) -> Iterator[Entry]:
         yield Experiment(name, None, setting.corpus, [test], measure=partial(_measure, counted=counted))
 
 
-def _measure(_: None, takes: Corpus, counted: bool) -> Outcome:
+def _measure(_: None, takes: Corpus, counted: bool) -> Measurement:
     outcomes = []
     for take, truth in zip(takes.recordings, takes.events, strict=True):
         try:
@@ -32,7 +32,7 @@ def _measure(_: None, takes: Corpus, counted: bool) -> Outcome:
             found = []
         outcomes.append(events.Outcome(take, truth, found))
     scores = events.StreamScores(outcomes)
-    return Outcome(
+    return Measurement(
         {
             "event F1 at 0.5": scores.events().f1,
             "counts exact %": 100 * scores.counted_within(0),

@@ -14,7 +14,7 @@ from kinelex.descriptors.spectrum import DCT_ORDERS
 from kinelex.descriptors.stats_calculus import DESCRIPTORS
 from kinelex.evaluation import splits
 from kinelex.evaluation.events import LOOSE, score_detector
-from kinelex.evaluation.experiment import Average, Entry, Experiment, Outcome
+from kinelex.evaluation.experiment import Average, Entry, Experiment, Measurement
 from kinelex.evaluation.protocols.registry import Setting, protocol
 from kinelex.evaluation.protocols.standard import standard_splits
 from kinelex.models.action_detector import ActionDetector
@@ -91,7 +91,8 @@ def _recognition(setting: Setting, settings: Mapping[str, Any]) -> Iterator[Entr
     clips = setting.corpus.clips()
     models = {descriptor: StatsCalculusClassifier(descriptor, **settings) for descriptor in DESCRIPTORS}
     if setting.dataset != "msr-action3d":
-        split, published = _paper_split(setting.dataset, clips), _ACCURACIES[setting.dataset]
+        split = _paper_split(setting.dataset, clips)
+        published = _ACCURACIES[setting.dataset]
         for descriptor, model in models.items():
             yield Experiment(descriptor, model, clips, split, seeds=_SEEDS, published=published.get(descriptor))
         return
@@ -143,11 +144,11 @@ def _end_to_end(clips: Corpus) -> Corpus:
     return Corpus([recording], [list(map(Event, clips.labels.tolist(), bounds, bounds[1:]))])
 
 
-def _measure_frames(model: ActionDetector, test: Corpus) -> Outcome:
+def _measure_frames(model: ActionDetector, test: Corpus) -> Measurement:
     scores = score_detector(model, test)
     tallies = {"frame": scores.frames(), "class-blind frame": scores.frames(by_label=False)}
     figures = {
         f"{kind} {name}": getattr(tally, ratio) for kind, tally in tallies.items() for ratio, name in _RATIOS.items()
     }
     events = {"event F1 at 0.5": scores.events().f1, "event F1 at 0.2": scores.events(LOOSE).f1}
-    return Outcome.of_streams(scores, figures | events)
+    return Measurement.of_streams(scores, figures | events)

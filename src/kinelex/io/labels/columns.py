@@ -58,6 +58,8 @@ class BoundColumns:
 
     def read(self, table: Table) -> tuple[Floats, Floats]:
         """Each row's start and end, in seconds or else in frames. NaN where a cell is empty."""
+        if self.unit in ("milliseconds", "frames") and table.head.separator == ";":
+            _refuse_thousands(table, [self.start, self.end])
         values = table.seconds if self.unit == "seconds" else table.numbers
         starts = values(self.start)
         ends = starts + values(self.end) if self.is_duration else values(self.end)
@@ -101,6 +103,14 @@ class LabelColumns:
         """The columns that are read. All others are the user's own."""
         bounds = {column for pair in self.bounds for column in (pair.start, pair.end)}
         return bounds | {column for column in (self.label, self.file, self.subject, self.person) if column is not None}
+
+
+def _refuse_thousands(table: Table, columns: list[int]) -> None:
+    """Where semicolons part the cells, 1.200 is as likely to be a thousand and more."""
+    for column in columns:
+        for row, cell in enumerate(table.text(column)):
+            if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell):
+                raise table.error(row, f"{cell!r} may have a decimal point or mark thousands. Write it without one.")
 
 
 def _bound_columns(table: Table, unit: Unit) -> BoundColumns | None:

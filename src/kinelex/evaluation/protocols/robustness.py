@@ -9,7 +9,7 @@ from kinelex.core.corpus import Corpus
 from kinelex.datasets import DATASETS
 from kinelex.evaluation import changes
 from kinelex.evaluation.clips import Predictions, auroc
-from kinelex.evaluation.experiment import ACCURACY, Entry, Experiment, Outcome
+from kinelex.evaluation.experiment import ACCURACY, Entry, Experiment, Measurement
 from kinelex.evaluation.protocols.registry import Setting, protocol
 from kinelex.evaluation.protocols.standard import standard_splits
 from kinelex.evaluation.splits import Split
@@ -42,21 +42,23 @@ def unknown(setting: Setting) -> Iterator[Entry]:
     yield Experiment("all classes taught", classifier(), clips, usual, measure=_measure_calibration)
 
 
-def _measure_changed(model: Any, test: Corpus) -> Outcome:
-    predictions, random = Predictions.of(model, test), np.random.default_rng(0)
+def _measure_changed(model: Any, test: Corpus) -> Measurement:
+    predictions = Predictions.of(model, test)
+    random = np.random.default_rng(0)
     figures = {ACCURACY: 100 * predictions.accuracy}
     for name, change in changes.CHANGES.items():
         changed = Predictions.of(model, Corpus([change(clip, random) for clip in test.recordings], test.annotations))
         figures[f"{name}, {ACCURACY}"] = 100 * changed.accuracy
         if change is changes.moved:
             figures[f"{name}, same answers %"] = 100 * float(np.mean(changed.answers == predictions.answers))
-    return Outcome(figures, predictions)
+    return Measurement(figures, predictions)
 
 
-def _measure_untaught(model: Any, test: Corpus) -> Outcome:
-    taught, familiarity = np.isin(test.labels, model.classes_), model.familiarity(test.recordings)
+def _measure_untaught(model: Any, test: Corpus) -> Measurement:
+    taught = np.isin(test.labels, model.classes_)
+    familiarity = model.familiarity(test.recordings)
     named = np.array([answer.label is not None for answer in model.recognize_all(test.recordings)])
-    return Outcome(
+    return Measurement(
         {
             "AUROC": auroc(familiarity[taught], familiarity[~taught]),
             "taught clips kept %": 100 * named[taught].mean(),
@@ -65,6 +67,6 @@ def _measure_untaught(model: Any, test: Corpus) -> Outcome:
     )
 
 
-def _measure_calibration(model: Any, test: Corpus) -> Outcome:
+def _measure_calibration(model: Any, test: Corpus) -> Measurement:
     predictions = Predictions.of(model, test)
-    return Outcome({"expected calibration error": predictions.calibration_error()}, predictions)
+    return Measurement({"expected calibration error": predictions.calibration_error()}, predictions)
