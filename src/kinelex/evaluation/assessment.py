@@ -80,7 +80,7 @@ class Assessment(Results):
         sizes = [len(each.split.test) for each in runs]
         pooled = {
             figure: float(np.average([each.measurement.figures[figure] for each in runs], weights=sizes))
-            for figure in runs[0].measured.figures
+            for figure in runs[0].measurement.figures
         }
         predictions = self.predictions(experiment)
         return pooled | ({CALIBRATION: predictions.calibration_error()} if predictions else {})
