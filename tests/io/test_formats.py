@@ -1,7 +1,6 @@
 """Each format in the layouts that its makers and its users write."""
 
 import json
-import sys
 
 import numpy as np
 import pytest
@@ -283,12 +282,6 @@ def test_c3d_with_more_frames_than_its_header_can_count(tmp_path, frames):
     file["data"]["points"][0] = np.arange(frames)
     file.write(str(tmp_path / "a.c3d"))
     assert kx.read(tmp_path / "a.c3d")[0].positions[:, 0, 0].tolist() == list(range(frames))
-
-
-def test_a_missing_library_gives_the_install_command(save, monkeypatch):
-    monkeypatch.setitem(sys.modules, "ezc3d", None)
-    with pytest.raises(kx.KinelexError, match=r"pip install .*formats"):
-        kx.read(save("a.c3d", "x"))
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TextIO
 
@@ -12,6 +13,7 @@ import numpy as np
 from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError
 from kinelex.core.limits import MAX_FILE_BYTES
+from kinelex.io.binary import describe, is_binary
 
 _FLOAT = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE | re.ASCII)
 
@@ -30,18 +32,21 @@ def check_size(path: Path) -> None:
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    """The file as UTF-8, with or without a byte-order mark."""
+    """The file as UTF-8, with or without a byte-order mark. Any other file is refused, and named for what it is."""
     check_size(path)
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            yield file
-    except UnicodeDecodeError as error:
-        raise KinelexError(f'{path} is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).') from error
+        with path.open("rb") as file, TextIOWrapper(file, "utf-8-sig") as text:
+            if not is_binary(file.peek()):
+                with suppress(UnicodeDecodeError):
+                    yield text
+                    return
+        raise KinelexError(f"{path} is {describe(path)}")
     except OSError as error:
         raise KinelexError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def read_lines(path: Path) -> list[str]:
+    """The lines of a text file, each with its ending."""
     with open_text(path) as file:
         return file.readlines()
 

@@ -15,26 +15,37 @@ from kinelex.io.formats import (
     landmarks,
     long_table,
     mmpose,
+    motive,
     ntu,
     openpose,
+    pykinect,
+    sleap,
     trc,
     tuple_table,
     wide_table,
     yolo,
 )
+from kinelex.io.hdf5 import is_hdf5
 from kinelex.io.poses import Poses
 from kinelex.io.source import Source
 
 
 class Format(Protocol):
-    def matches(self, source: Source) -> bool: ...
-    def read(self, source: Source) -> Poses: ...
+    """What the module of a format has."""
+
+    def matches(self, source: Source) -> bool:
+        """Whether the file or folder looks like this format."""
+
+    def read(self, source: Source) -> Poses:
+        """The poses in it, or a KinelexError that says what is wrong."""
 
 
 # In the order in which they are tried: binary files before any text is decoded, and the particular before the general.
 _FOLDERS: dict[str, Format] = {"openpose": openpose, "yolo": yolo, "numpy": arrays}
 _BY_SUFFIX: dict[str, Format] = {"c3d": c3d, "numpy": arrays, "bvh": bvh, "ntu": ntu}
+_HDF5: dict[str, Format] = {"sleap": sleap, "deeplabcut": deeplabcut}
 _JSON: dict[str, Format] = {
+    "pykinect": pykinect,
     "openpose": openpose,
     "azure-kinect": azure_kinect,
     "alphapose": alphapose,
@@ -43,7 +54,10 @@ _JSON: dict[str, Format] = {
 }
 _TABLES: dict[str, Format] = {
     "trc": trc,
+    "pykinect": pykinect,  # with nobody in the first frame, it does not start as other JSON does
+    "motive": motive,
     "deeplabcut": deeplabcut,
+    "sleap": sleap,
     "long-table": long_table,
     "table": wide_table,
     "tuple-table": tuple_table,
@@ -56,7 +70,13 @@ FORMATS = _TABLES | _JSON | _BY_SUFFIX
 
 
 def format_of(source: Source) -> str | None:
+    """The name of the first format that matches, which is a key of `FORMATS`."""
+
     def among(formats: dict[str, Format]) -> str | None:
         return next((name for name, format in formats.items() if format.matches(source)), None)
 
-    return among(_FOLDERS) if source.is_folder else among(_BY_SUFFIX) or among(_JSON if source.is_json else _TABLES)
+    if source.is_folder:
+        return among(_FOLDERS)
+    if is_hdf5(source.path):
+        return among(_HDF5)
+    return among(_BY_SUFFIX) or among(_JSON if source.is_json else _TABLES)

@@ -11,10 +11,12 @@ _LEAST_LEVEL = 1  # 0 is out of range, and 1 is predicted
 
 
 def matches(source: Source) -> bool:
+    """Whether it is JSON with frames of bodies."""
     return source.has_keys("frames", "bodies") and any(map(source.has_keys, ("joint_positions", "timestamp_usec")))
 
 
 def read(source: Source) -> Poses:
+    """The bodies of each frame, by their ids, with the sensor's timestamps."""
     found = Detections("Azure Kinect's offline_processor")
     with found.checked():
         document = read_json(source.path, arrays_for("joint_positions", "joint_orientations"))

@@ -11,9 +11,22 @@ from kinelex.io.poses import Poses, empty_poses
 
 
 def side_by_side(positions: Floats, owners: Sequence[str], labels: Sequence[str]) -> tuple[Poses, list[str]]:
-    """Split (frames, points, dims) by each point's owner. Also gives the labels of the joints that they share.
+    """Split the points of each frame by their owners.
 
-    Points with the owner "" belong to nobody, and are left out if there is anybody.
+    Parameters
+    ----------
+    positions : ndarray of shape (frames, points, dims)
+    owners : sequence of str
+        Each point's individual. Points with the owner "" belong to nobody, and are left out if there is anybody.
+    labels : sequence of str
+        Each point's name within its individual.
+
+    Returns
+    -------
+    poses : Poses
+        One for each individual and frame, without names for the joints.
+    joints : list of str
+        The labels that the individuals share, in the order of the poses' joints.
     """
     people = list(dict.fromkeys(filter(None, owners)))
     if len(people) < 2 and len(set(owners)) < 2:
@@ -21,7 +34,7 @@ def side_by_side(positions: Floats, owners: Sequence[str], labels: Sequence[str]
     if unowned := [label for owner, label in zip(owners, labels, strict=True) if not owner]:
         note(f"Left out the points that belong to no individual: {listing(unowned)}.")
     joints = list(dict.fromkeys(label for owner, label in zip(owners, labels, strict=True) if owner))
-    frames, dims = len(positions), positions.shape[2]
+    frames, _, dims = positions.shape
     split = empty_poses(frames * len(people), len(joints), dims)
     for point, (owner, label) in enumerate(zip(owners, labels, strict=True)):
         if owner:
@@ -32,7 +45,14 @@ def side_by_side(positions: Floats, owners: Sequence[str], labels: Sequence[str]
 
 
 def markers_by_subject(positions: Floats, labels: Sequence[str]) -> Poses:
-    """Motion capture labels a marker "subject:name" when the room holds several subjects."""
+    """Named poses from motion capture, which labels a marker "subject:name" when the room holds several subjects.
+
+    Parameters
+    ----------
+    positions : ndarray of shape (frames, markers, 3)
+    labels : sequence of str
+        Each marker's label.
+    """
     owners, _, names = zip(*(label.rpartition(":") for label in labels), strict=True)
     if len(set(owners) - {""}) < 2:
         owners = ("",) * len(labels)
