@@ -34,6 +34,7 @@ class Networking:
     ] = None
 
     def server(self, hub: "Hub") -> "Server":
+        """A server for `hub`, which has taken its ports."""
         for module in ("starlette", "uvicorn", "websockets", "pythonosc"):
             import_extra(module, "live")
         from kinelex.live.server import Server
@@ -44,6 +45,7 @@ class Networking:
 
     @contextmanager
     def sending(self, hub: "Hub") -> Iterator[None]:
+        """Send the hub's events to --osc-out, if it is given, during the block."""
         if not self.osc_out:
             yield
             return
@@ -101,4 +103,5 @@ def serve(
 
 
 def announce(server: "Server", where: str) -> None:
+    """Say where the server listens."""
     say(where + (f" and for OSC on port {server.osc_port}" if server.osc_port else "") + " (Ctrl+C stops it)")

@@ -3,12 +3,16 @@
 import threading
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from kinelex.cli.options import Method, Reading, Tiers
 from kinelex.cli.serve import Networking, announce
+from kinelex.core.errors import KinelexError, import_extra, listing, note
+
+if TYPE_CHECKING:
+    from kinelex.core.read_options import ReadOptions
 
 
 def studio(
@@ -21,7 +25,8 @@ def studio(
 ) -> None:
     """Record, label, train and try your own gestures, on a page in the browser.
 
-    --skeleton, --up, --image-size and --mirrored describe a tracker that sends no hello.
+    --skeleton, --up, --image-size and --mirrored describe the folder's recordings, and a tracker that sends no hello.
+    The model remembers them for the next start.
     """
     import webbrowser
 
@@ -29,19 +34,20 @@ def studio(
     from kinelex.models import methods
 
     methods.classifier(method)
-    hub = Hub(None, reading.options())
-    # The port comes first, so that a second studio stops before it touches the first one's take.
+    reader = reading.reader()
+    hub = Hub(None)
     server = network.server(hub)
+    import_extra("filelock", "live")
 
     from kinelex.live.studio.folder import Folder
     from kinelex.live.studio.routes import routes
     from kinelex.live.studio.studio import Studio
     from kinelex.live.studio.take import finish
 
-    # Takes are saved as the tracker's options have corrected them, and must not be corrected twice.
-    reader = replace(reading, skeleton=None, up=None, image_size=None, mirrored=None).reader()
     project = Folder(folder, reader, tier or ())
-    with network.sending(hub):
+    with project.claimed(), network.sending(hub):
+        hub.options = _completed(reading, project.latest_model())
+        project.reader = replace(reader, options=hub.options)
         server.add_routes(routes(Studio(project, hub, method)))
         server.prepare()
         announce(server, f"The studio for {folder} is at {server.address('http')}")
@@ -51,3 +57,22 @@ def studio(
             server.run()
         finally:
             finish(project)  # the take that was under way, if any
+
+
+def _completed(reading: Reading, model_file: Path | None) -> "ReadOptions":
+    """The options given, and for the rest those that the model remembers, so that new takes are like the old."""
+    from kinelex.core.read_options import ReadOptions
+    from kinelex.models.storage import load
+
+    given = reading.options()
+    try:
+        remembered = reading.reader(load(model_file)).remembered if model_file else None
+    except KinelexError:  # the page tells what is wrong with it
+        return given
+    if not (model_file and remembered):
+        return given
+    defaults = vars(ReadOptions())
+    stated = {name: value for name, value in vars(given).items() if getattr(reading, name, None) is not None}
+    if taken := [name for name, value in vars(remembered).items() if name not in stated and value != defaults[name]]:
+        note(f"Going on with the {listing('--' + name.replace('_', '-') for name in taken)} of {model_file.name}.")
+    return replace(remembered, **stated)

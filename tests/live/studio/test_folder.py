@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 import numpy as np
 import pytest
 
@@ -5,12 +7,14 @@ import kinelex as kx
 from kinelex import project
 from kinelex.io import ReadOptions
 from kinelex.io.labels import Mark, write_labels
+from kinelex.live.hub import Hub
 from kinelex.live.intake import Intake
 from kinelex.live.messages import Frame
 from kinelex.live.studio import folder as folders
 from kinelex.live.studio import take as journals
 from kinelex.live.studio.folder import Folder
-from kinelex.live.transports.replay import frames_of
+from kinelex.live.studio.stage import Stage
+from kinelex.live.transports.replay import frames_of, introduce
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 
@@ -21,11 +25,20 @@ def labels(folder):
     return project.load(folder.root).clips().annotations
 
 
+def stage_for(recording):
+    introduce(session := Hub(None).open([].append), recording)
+    return Stage(session, session.intake)
+
+
+def label(folder, file, events):
+    folder.label(file, events, folder.version(file))
+
+
 def journal_of(folder, *people, label="wave"):
-    intake = Intake(ReadOptions(people[0].skeleton, up=people[0].up))
-    journal = journals.Journal(folder.path(journals.JOURNAL), folder.new_name(), label, intake)
+    stage = stage_for(people[0])
+    journal = journals.TakeJournal(folder.path(journals.JOURNAL), folder.new_name(), label)
     for frame in sorted((frame for each in people for frame in frames_of(each, 1.7e9)), key=lambda frame: frame.time):
-        journal.add(frame)
+        journal.add(frame, stage)
     journal.close()
     return folder.path(journals.JOURNAL)
 
@@ -33,7 +46,7 @@ def journal_of(folder, *people, label="wave"):
 def performed(take, times):
     intake = Intake(ReadOptions(take.skeleton))
     intake.dims = take.dims
-    return journals.main_performer([Frame(*each, None) for each in zip(times, take.positions, strict=True)], intake)
+    return journals.main_performer([[Frame(*each, None) for each in zip(times, take.positions, strict=True)]], intake)
 
 
 def test_deleted_takes_teach_nothing_and_come_back_whole(filled):
@@ -62,6 +75,7 @@ def test_a_crash_at_any_step_of_deleting_loses_nothing(filled, monkeypatch, fail
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(folders, "write_labels", crashing(folders.write_labels))
+        patch.setattr(folders.LabelEditor, "save", crashing(folders.LabelEditor.save))
         patch.setattr(folders.Path, "rename", crashing(folders.Path.rename))
         filled.delete(FIRST)
     assert "squat" in labels(filled)
@@ -113,6 +127,34 @@ def test_a_leap_of_the_trackers_clock_costs_a_take_nothing(takes, leap, frames):
     np.testing.assert_allclose(performed(take, times).times, take.times, atol=1e-5)
 
 
+@pytest.mark.parametrize("origin", [-3, -2.5, 0, 300, 1.7e9])
+def test_a_take_goes_on_when_its_tracker_comes_back_with_another_clock_and_other_ids(folder, takes, origin):
+    take = takes.recordings[0]
+    bystander = take.replace(positions=np.broadcast_to(take.positions[0] + 2, take.positions.shape))
+    journal = journals.TakeJournal(folder.path(journals.JOURNAL), FIRST, "wave")
+    for span, start, ids in [((0, 3), 0, "ab"), ((3, 99), origin, "ba")]:
+        stage = stage_for(take)
+        for person, name in zip((take, bystander), ids, strict=True):
+            stage.recent += frames_of(person.between(*span).replace(person=name), start)
+        for frame in sorted(stage.recent, key=lambda frame: frame.time):
+            journal.add(frame, stage)
+    journal.close()
+    saved, events = folder.open(journals.finish(folder))
+    np.testing.assert_array_equal(saved.positions, take.positions)
+    assert len(events) == 3 and saved.span[1] < take.span[1] + 2
+
+
+def test_train_replaces_only_the_studios_own_model(filled, model, monkeypatch):
+    monkeypatch.setattr(project, "train", lambda *_, **__: model)
+    assert filled.train("auto")[1].name == Folder(filled.root).train("auto")[1].name == "model.klx"
+    filled.path("model.klx").write_bytes(b"trained elsewhere")
+    filled.path("model-2.klx").write_bytes(b"and another")
+    assert filled.train("auto")[1].name == Folder(filled.root).train("auto")[1].name == "model-3.klx"
+    assert filled.path("model.klx").read_bytes() == b"trained elsewhere"
+    assert filled.path("model-2.klx").read_bytes() == b"and another"
+    assert Folder(filled.root).latest_model().name == "model-3.klx"
+
+
 def test_a_take_drops_frames_out_of_order_and_refuses_milliseconds(takes):
     take = takes.recordings[0].between(0, 1)
     assert len(performed(take, take.times[[0, 1, 1, 0, *range(4, len(take))]])) == len(take) - 2
@@ -138,7 +180,7 @@ def test_a_folder_per_label_keeps_its_examples(folder, takes, clips):
 def test_a_table_in_frames_stays_in_frames(folder, takes):
     kx.write(takes.recordings[1], folder.path("old.csv"))
     folder.path("labels.csv").write_text("file,label,start_frame,end_frame,subject\nold.mp4,squat,15,45,ann\n")
-    folder.label("old.mp4", [kx.Event("squat", 1, 4)])
+    label(folder, "old.mp4", [kx.Event("squat", 1, 4)])
     folder.add(folder.new_name(), takes.recordings[0], [kx.Event("wave", 1, 2)])
     assert folder.path("labels.csv").read_text().splitlines()[1::2] == [
         "old.mp4,squat,15,60,ann",
@@ -146,13 +188,13 @@ def test_a_table_in_frames_stays_in_frames(folder, takes):
     ]
 
 
-@pytest.mark.parametrize("change", [Folder.delete, lambda folder, file: folder.label(file, [])])
+@pytest.mark.parametrize("change", [Folder.delete, lambda folder, file: label(folder, file, [])])
 def test_a_table_that_somebody_else_wrote_is_kept_whenever_it_is_replaced(filled, change):
     original = f"file,label,start,end,remark\n{FIRST},wave,1,2,slow\n{SECOND},squat,1,2,deep\n"
     filled.path("labels.csv").write_text(original)
     change(filled, FIRST)
     change(filled, SECOND)
-    assert [copy.read_text() for copy in filled.path(".trash").glob("*.csv")] == [original]
+    assert [copy.read_text() for copy in filled.root.glob("*.bak")] == [original]
 
 
 def test_tables_in_the_trash_do_not_hide_the_folders(filled, clips):
@@ -168,10 +210,10 @@ def test_other_label_files_are_listed_and_never_changed(filled, takes, source):
     filled.path("day1").mkdir()
     kx.write(takes.recordings[1], filled.path("day1/old.csv"))
     write_labels(filled.path(source), [Mark("old.csv", "bend", 1, 2), Mark("old.csv", "bend", 3, 4)])
-    assert filled.takes()[0] == {"file": "day1/old.csv", "labels": ["bend"] * 2, "source": source}
+    assert filled.takes()[0] == {"file": "day1/old.csv", "labels": ["bend"] * 2, "source": source, "version": ANY}
     assert [label for take in filled.takes() for label in take["labels"]] == labels(filled)
     assert [(event.start, event.end) for event in filled.open("day1/old.csv")[1]] == [(1, 2), (3, 4)]
-    for change in (filled.delete, lambda file: filled.label(file, [])):
+    for change in (filled.delete, lambda file: label(filled, file, [])):
         with pytest.raises(kx.KinelexError, match=f"are in {source}"):
             change("day1/old.csv")
     with pytest.raises(kx.KinelexError, match="differ only in case"):
@@ -181,5 +223,5 @@ def test_other_label_files_are_listed_and_never_changed(filled, takes, source):
 def test_labels_that_training_would_refuse_are_refused_at_once(filled):
     for event, reason in [(kx.Event("Wave", 1, 2), "differ only in case"), (kx.Event("squat", 1, 99), "not inside")]:
         with pytest.raises(kx.KinelexError, match=reason):
-            filled.label(SECOND, [event])
+            label(filled, SECOND, [event])
     assert labels(filled) == ["wave"] * 3 + ["squat"] * 3

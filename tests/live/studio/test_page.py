@@ -104,6 +104,51 @@ def test_repetitions_are_edited_by_mouse_and_keyboard(page, filled, open_studio)
     assert bounds(filled) == edited
 
 
+def test_changes_from_another_tab_or_program_are_reloaded(page, filled, open_studio):
+    address, other = open_studio().address("http"), page.context.new_page()
+    for tab in (page, other):
+        tab.goto(address)
+        expect(tab.locator(".segment")).to_have_text(["squat"] * 3)
+    other.locator(".segment").first.press("Delete")
+    expect(page.locator(".segment")).to_have_text(["squat"] * 2)
+    expect(page.locator("#notice")).to_contain_text("changed elsewhere")
+    table = filled.path("labels.csv")
+    table.write_text(table.read_text().replace("squat", "bow", 1))
+    for tab in (page, other):
+        expect(tab.locator(".segment")).to_have_text(["bow", "squat"])
+
+
+def test_a_tab_that_is_behind_overwrites_nothing(page, filled, open_studio, monkeypatch):
+    monkeypatch.setattr("kinelex.live.studio.studio._WATCH_SECONDS", float("inf"))
+    page.goto(open_studio().address("http"))
+    before = bounds(filled)
+    for _ in range(4):  # each is sent before the one before it is answered
+        page.locator(".segment").first.press("ArrowRight")
+    page.evaluate("import('./page/common.js').then(({ command }) => command('reset'))")
+    assert bounds(filled)[0][1] == pytest.approx(before[0][1] + 0.2, abs=0.002)
+    expect(page.locator("#notice")).to_be_hidden()
+    table = filled.path("labels.csv")
+    table.write_text(edited := table.read_text().replace("squat", "bow", 1))
+    page.locator(".segment").last.press("ArrowLeft")
+    expect(page.locator(".segment")).to_have_text(["bow", "squat", "squat"])
+    expect(page.locator("#notice")).to_contain_text("changed elsewhere")
+    assert table.read_text() == edited
+
+
+def test_the_page_says_recording_only_while_frames_come(page, open_studio, track):
+    server = open_studio()
+    page.goto(server.address("http"))
+    tracker = track(server.port)
+    page.fill("#countdown", "0")
+    page.fill("#length", "600")
+    page.click("#record-background")
+    expect(page.locator("#recording-text")).to_have_text("● Recording background")
+    tracker.done.set()
+    expect(page.locator("#recording-text")).to_have_text("Waiting for the tracker: background")
+    server.stop()
+    expect(page.locator("#recording")).to_be_hidden()
+
+
 def test_a_project_labelled_in_elan_can_be_played_and_trained(page, folder, takes, open_studio):
     kx.write(takes.recordings[0], folder.path("old.csv"))
     write_labels(folder.path("old.eaf"), [Mark.of("old.csv", event) for event in takes.annotations[0]])

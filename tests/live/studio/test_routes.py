@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import httpx
+import numpy as np
 import pytest
 
 import kinelex as kx
@@ -35,7 +36,7 @@ def snapshot(root):
     return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
 
 
-def test_killing_the_studio_in_mid_take_loses_nothing(folder, open_studio, client, track, takes):
+def test_a_second_studio_or_a_crash_in_mid_take_loses_nothing(folder, open_studio, client, track, takes, kinelex):
     command = [sys.executable, "-m", "kinelex", "studio", folder.root, "--port", "0", "--no-browser"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as studio:
         try:
@@ -46,15 +47,55 @@ def test_killing_the_studio_in_mid_take_loses_nothing(folder, open_studio, clien
             page.post("stop")
             page.wait("state", lambda state: state["takes"])
             page.begin("squat")
+            second = kinelex("studio", folder.root, "--port", 0, "--no-browser")
+            assert second.status == 2 and "Another studio has" in second.err
             tracker.play(takes.recordings[1])
             tracker.done.set()
         finally:
             studio.kill()
     assert project.load(folder.root).clips().annotations == ["wave"] * 3
-    state = Page(open_studio().port, client).wait("state", bool)
+    with folder.claimed():
+        state = Page(open_studio().port, client).wait("state", bool)
     assert "Recovered" in state["notice"]["text"]
     assert [take["labels"] for take in state["takes"]] == [["wave"] * 3, ["squat"] * 3]
     assert len(folder.open(state["takes"][1]["file"])[0]) >= len(takes.recordings[1])
+
+
+@pytest.mark.parametrize("closes", [True, False])
+def test_a_tracker_that_reconnects_costs_a_take_no_frame(folder, open_studio, client, takes, frames, closes):
+    port = open_studio().port
+    page, old, new = Page(port, client), client(port), client(port)
+    take, hello = takes.recordings[0], {"type": "hello", "skeleton": "kinect-v1"}
+    sent = frames(take)
+    restarted = [frame | {"time": frame["time"] - sent[40]["time"]} for frame in sent[40:]]
+    old.send(hello, sent[0] | {"time": -0.1})
+    page.wait("state", lambda state: state["tracker"])
+    page.begin("wave")
+    old.send(*sent[:40], "{")
+    old.until("error")
+    if not closes:  # the server has yet to learn that the old connection is dead
+        new.send(hello, *restarted[:5])
+        new.until("error", 5)
+    old.finish()
+    page.wait("view", lambda view: not view["take"]["flowing"])
+    new.send(hello, *restarted) if closes else new.send(*restarted[5:])
+    new.finish()
+    page.post("stop")
+    (saved,) = page.wait("state", lambda state: state["takes"])["takes"]
+    np.testing.assert_array_equal(folder.open(saved["file"])[0].positions, take.positions)
+
+
+def test_another_kind_of_tracker_ends_a_take_and_says_so(folder, open_studio, client, takes, frames):
+    port = open_studio().port
+    page, tracker, sent = Page(port, client), client(port), frames(takes.recordings[0])
+    tracker.send({"type": "hello", "skeleton": "kinect-v1"}, sent[0])
+    page.wait("state", lambda state: state["tracker"])
+    page.begin("wave")
+    tracker.send(*sent[1:], {"type": "hello", "skeleton": "mediapipe-hand"})
+    tracker.send({"time": 0, "positions": [[1, n] for n in range(21)]})
+    state = page.wait("state", lambda state: state["takes"])
+    assert "other joints" in state["notice"]["text"] and not state["recording"]
+    assert state["takes"][0]["labels"] == ["wave"] * 3
 
 
 def test_no_request_reaches_outside_the_folder(filled, open_studio, client, takes, tmp_path):
@@ -80,8 +121,19 @@ def test_a_label_never_becomes_a_path(folder, open_studio, client, track, takes,
     tracker.play(takes.recordings[0])
     page.post("stop")
     page.wait("state", lambda state: state["takes"])
-    assert set(snapshot(tmp_path)) == {folder.path("labels.csv"), folder.path("takes", "take-001.csv")}
+    assert set(snapshot(tmp_path)) == set(map(folder.path, ["labels.csv", "takes/take-001.csv", ".studio.json"]))
     assert set(project.load(folder.root).clips().annotations) == {label}
+
+
+def test_a_nudge_leaves_the_spelling_of_labels_alone(filled, open_studio, client):
+    file = "takes/take-001.csv"
+    filled.path("labels.csv").write_text(table := f"file,label,start,end\n{file},big  wave,1,2\n{file},big  wave,3,4\n")
+    page = Page(open_studio().port, client)
+    take = page.post("take", file=file).json()
+    take["events"][1]["end"] = 5
+    assert page.post("label", file=file, events=take["events"]).status_code == 400  # it may come from any old tab
+    assert page.post("label", file=file, events=take["events"], version=take["version"]).is_success
+    assert filled.path("labels.csv").read_text() == table.replace("3,4", "3,5")
 
 
 def test_bad_requests_are_explained_and_change_nothing(filled, open_studio, client):

@@ -1,14 +1,19 @@
 """A project folder as the studio keeps it. Each step leaves files that `kinelex train` accepts, wherever it stops."""
 
+import hashlib
+import json
 import os
 import shutil
-import time
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from itertools import count, groupby
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict, replace
+from itertools import chain, count, groupby
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
+
+from filelock import FileLock, Timeout
 
 from kinelex import io, project
 from kinelex._util.atomic import atomic_write
@@ -16,27 +21,67 @@ from kinelex.core.errors import KinelexError
 from kinelex.core.event import Event
 from kinelex.core.recording import Recording
 from kinelex.io.inference.joints import by_names
-from kinelex.io.labels import BACKGROUND, Mark, is_background, read_labels, write_labels
+from kinelex.io.labels import BACKGROUND, Mark, is_background, is_label_file, read_labels, write_labels
+from kinelex.io.labels.editing import LabelEditor, RemovedRow
 from kinelex.live import messages
+from kinelex.live.studio.ledger import Ledger
+from kinelex.live.studio.revision import Removals, revise
 from kinelex.models.storage import save
 from kinelex.project.checks import misspellings
-from kinelex.project.files import SKELETON_FILE, is_label_file, survey
+from kinelex.project.files import SKELETON_FILE, survey
 from kinelex.project.folders import marks_from_folders
 from kinelex.project.intervals import FileClock
 from kinelex.project.matching import Directory, marks_by_track
+from kinelex.project.outputs import Content, check_outputs, replacing
+from kinelex.project.takes import TAKES, options_for, take_name
 
-TABLE, MODEL, TAKES, TRASH = "labels.csv", "model.klx", "takes", ".trash"
+TABLE = "labels.csv"
+MODEL = "model.klx"
+TRASH = ".trash"
+_LEDGER = ".studio.json"
+_LOCK = ".studio.lock"
+_ROWS = "rows.json"  # beside a take in the trash: its rows as the table had them
+
+
+class _TakeReader(project.Reader):
+    def everybody(self, path: Path) -> list[Recording]:
+        given, remembered = options_for(path, self.options, self.remembered)
+        return project.Reader(given, self.joints, self.person, remembered).everybody(path)
 
 
 class Folder:
-    """Takes are known by their name in the label table. Names of new files are numbers, and never a label."""
+    """The takes, labels and model of a project.
+
+    Takes are known by their name in the label table. Names of new files are numbers, and never a label.
+
+    Parameters
+    ----------
+    root : Path
+        It is made if need be.
+    reader : Reader, optional
+        How to read its recordings. Models remember its options.
+    tiers : sequence of str, optional
+        Which tiers of its ELAN and BORIS files to use.
+    """
 
     def __init__(self, root: Path, reader: project.Reader | None = None, tiers: Sequence[str] = ()) -> None:
         root.mkdir(parents=True, exist_ok=True)
         self.root = root.resolve()
-        self._reader, self._tiers = reader or project.Reader(), tiers
-        self._written = b""  # the table as it was last written here
+        self.reader = reader or project.Reader()
+        self._tiers = tiers
+        self._ledger = Ledger(self.path(_LEDGER))
+        self._removals: dict[str, Removals] = defaultdict(dict)
         self._numbers = count(1)  # never gives a name twice, even if its take is still being recorded
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Keep other studios out. The lock goes with the process, so a crash leaves none behind."""
+        try:
+            lock = FileLock(self.path(_LOCK)).acquire(timeout=0) if os.access(self.root, os.W_OK) else nullcontext()
+        except Timeout:
+            raise KinelexError(f"Another studio has {self.root} open. Use its page, or stop it first.") from None
+        with lock:
+            yield
 
     def path(self, *parts: str | Path) -> Path:
         """The one way to a file, which no name and no link leads out of."""
@@ -55,6 +100,7 @@ class Folder:
         return marks_from_folders(self.root, [file for file in survey(self.root)[0] if file.parent.name != TAKES])
 
     def label_files(self) -> list[Path]:
+        """Those at any depth that are not hidden."""
         found = (path.relative_to(self.root) for path in sorted(self.root.rglob("*")) if is_label_file(path))
         return [self.path(name) for name in found if not any(part.startswith((".", "__MACOSX")) for part in name.parts)]
 
@@ -62,26 +108,33 @@ class Folder:
         """What the other label files say, such as ELAN's. They are never written. Each mark's place is its file."""
         if not (sources := [path for path in self.label_files() if path != self.path(TABLE)]):
             return []
-        directory, found = Directory(self.root, survey(self.root)[0]), []
+        directory = Directory(self.root, survey(self.root)[0])
+        found = []
         for source in sources:
             for _, (first, *rest) in groupby(read_labels(source, self._tiers), lambda mark: (mark.file, mark.aliases)):
-                file, place = self._name(directory.find(first, source.parent)), self._name(source)
-                found += [replace(mark, file=file, place=place) for mark in (first, *rest)]
+                file = self._name(directory.find(first, source.parent))
+                found += [replace(mark, file=file, place=self._name(source)) for mark in (first, *rest)]
         return found
 
     def takes(self) -> list[dict[str, Any]]:
-        """A take that another label file speaks of has that file's name as its `source`."""
+        """The `file`, `labels` and `version` of each. One that another label file speaks of has it as its `source`."""
         imported = self.imported()
         sources = {mark.file: mark.place for mark in imported}
         return [take | {"source": sources.get(take["file"])} for take in _summary(imported + self.marks())]
 
+    def version(self, file: str) -> str:
+        """A short text that changes whenever the take's labels do."""
+        return _version(self._own(file, self.imported() + self.marks()))
+
     def trash(self) -> list[dict[str, Any]]:
+        """The deleted takes, oldest first, each with the `bin` that `restore` takes."""
         binned = sorted(self.path(TRASH).glob(f"*/{TABLE}"), key=lambda table: table.stat().st_mtime_ns)
         return [{**take, "bin": table.parent.name} for table in binned for take in _summary(self._binned(table))]
 
     def new_name(self) -> str:
+        """A name that no take has, or had."""
         used = {mark.file for mark in self.marks()} | {take["file"] for take in self.trash()}
-        names = (f"{TAKES}/take-{number:03}.csv" for number in self._numbers)
+        names = map(take_name, self._numbers)
         return next(name for name in names if name not in used and not self.path(name).exists())
 
     def check_labels(self, labels: Iterable[str], file: str = "") -> None:
@@ -96,57 +149,93 @@ class Folder:
         self.path(file).parent.mkdir(exist_ok=True)
         self._keep_skeleton(take)
         io.write(take, self.path(file))
-        self._write(file, [Mark(file, BACKGROUND)], events, self._reader.everybody(self.path(file)))
+        clock = FileClock(_TakeReader(**vars(self.reader)).everybody(self.path(file)))
+        marks = [Mark(file, BACKGROUND), *(Mark(file, event.label, event.start, event.end) for event in events)]
+        if not self.path(TABLE).exists():
+            self._start_table(marks)
+            return
+        with self._editing() as editor:
+            if all(mark.file != file for mark in editor.marks.values()):
+                for mark in marks:
+                    editor.add(mark, clock.frame_at)
 
     def open(self, file: str) -> tuple[Recording, list[Event]]:
-        own, track, everybody = self._read(file)
-        clock = FileClock(everybody)
+        """The labelled person of a take, and their actions in order."""
+        own, track, clock = self._read(file)
         events = [clock.event(mark, track) for mark in own if not is_background(mark.label)]
         return track, sorted(events, key=lambda event: event.start)
 
-    def label(self, file: str, events: Sequence[Event]) -> None:
-        own, track, everybody = self._read(file)
+    def label(self, file: str, events: Sequence[Event], version: object) -> str:
+        """Change the actions that `open` gave to `events`, unless `version` is outdated, and give the new version."""
+        own, track, clock = self._read(file)
         self._check_editable(file)
         self.check_labels((event.label for event in events), file)
-        for event in events:
-            if event.start < 0 or event.end > track.span[1] + 0.01 or not len(track.between(event.start, event.end)):
-                raise KinelexError(f"{event.label!r} from {event.start:g} to {event.end:g} s is not inside {file}.")
-        self._write(file, own, events, everybody)
+        with self._editing() as editor:
+            if _version(self._own(file, list(editor.marks.values()))) != version:
+                raise KinelexError(
+                    f"The labels of {file} were changed elsewhere. Here they are; make your change again."
+                )
+            rows = [row for row, mark in editor.marks.items() if mark in own]
+            revise(editor, rows, events, track, clock, self._removals[file])
+        return _version(self._own(file, self.marks()))
 
     def delete(self, file: str) -> None:
-        marks = self.marks()
-        own, source = self._own(file, self.imported() + marks), self._locate(file)
+        """Move a take, with its rows, to the trash."""
+        own = self._own(file, self.imported() + self.marks())
+        source = self._locate(file)
         self._check_editable(file)
         place = self.path(TRASH, uuid4().hex)
-        place.mkdir(parents=True)
-        write_labels(place / TABLE, [replace(mark, file=self._name(source)) for mark in own])
-        self._write_table([mark for mark in marks if mark.file != file])
+        with self._editing() as editor:
+            removed = [editor.remove(row) for row, mark in list(editor.marks.items()) if mark.file == file]
+            place.mkdir(parents=True)
+            with atomic_write(place / _ROWS) as output:
+                output.write(json.dumps([asdict(row) for row in removed]).encode())
+            write_labels(place / TABLE, [replace(mark, file=self._name(source)) for mark in own])
         source.rename(place / f"take{source.suffix}")
 
     def restore(self, bin_name: str) -> None:
+        """Undo `delete`."""
         if bin_name not in {take["bin"] for take in self.trash()}:
             raise KinelexError("That take is not in the trash.")
-        table = self.path(TRASH, bin_name, TABLE)
-        own, marks = self._binned(table), self.marks()
+        place = self.path(TRASH, bin_name)
+        own = self._binned(place / TABLE)
         target = self.path(own[0].file)
-        if (kept := self.path(TRASH, bin_name, f"take{target.suffix}")).exists():
+        if (kept := self.path(place, f"take{target.suffix}")).exists():
             if target.exists():
                 raise KinelexError(f"There is another {own[0].file} now. Rename it first.")
             target.parent.mkdir(parents=True, exist_ok=True)
             kept.rename(target)
-        self._write_table([mark for mark in marks if mark.file != own[0].file] + own)
-        shutil.rmtree(table.parent)
+        with self._editing() as editor:
+            present = set(editor.marks.values())  # a crash may have kept them from being removed
+            if self.path(place, _ROWS).exists():
+                rows = [RemovedRow(**fields) for fields in json.loads(self.path(place, _ROWS).read_bytes())]
+                for mark, row in reversed(list(zip(own, rows, strict=True))):
+                    if mark not in present:
+                        editor.put_back(mark, row)
+            else:
+                for mark in own:
+                    if mark not in present:
+                        editor.add(mark)
+        shutil.rmtree(place)
 
-    def train(self, method: str) -> Any:
-        """What `kinelex train FOLDER` does."""
-        corpus = project.load(
-            self.root, replace(self._reader, joints=()), tiers=self._tiers, progress=lambda files: map(self.path, files)
-        )
+    def train(self, method: str) -> tuple[Any, Path]:
+        """Do what `kinelex train FOLDER` does, and give the model and its file. Only the studio's own is replaced."""
+        reader = replace(_TakeReader(**vars(self.reader)), joints=())
+        corpus = project.load(self.root, reader, tiers=self._tiers, progress=lambda files: map(self.path, files))
         for recording in corpus.recordings:
             _ = recording.seconds  # without a rate there would be no detector
-        model = project.train(corpus, method, options=self._reader.options, joints=self._reader.joints)
-        save(model, self.path(MODEL))
-        return model
+        model = project.train(corpus, method, options=self.reader.options, joints=self.reader.joints)
+        candidates = (self.root / name for name in chain([MODEL], (f"model-{number}.klx" for number in count(2))))
+        path = self.path(next(path for path in candidates if path in self._ledger or not os.path.lexists(path)))
+        check_outputs([path], Content.MODEL)
+        save(model, path)
+        self._ledger.add(path)
+        return model, path
+
+    def latest_model(self) -> Path | None:
+        """The newest of model.klx and the files that `train` wrote instead of it."""
+        found = [path for path in self.root.glob("model*.klx") if path.name == MODEL or path in self._ledger]
+        return max((self.path(path) for path in found), key=lambda path: path.stat().st_mtime_ns, default=None)
 
     def _name(self, path: Path) -> str:
         return Path(os.path.relpath(self.path(path), self.root)).as_posix()
@@ -169,44 +258,53 @@ class Folder:
             return self.path(file)
         return self.path(Directory(self.root, survey(self.root)[0]).find(Mark(file, "", place=TABLE), self.root))
 
-    def _read(self, file: str) -> tuple[list[Mark], Recording, list[Recording]]:
+    def _read(self, file: str) -> tuple[list[Mark], Recording, FileClock]:
         own = self._own(file, self.imported() + self.marks())
-        everybody = self._reader.for_folder(self.root).everybody(self._locate(file))
+        everybody = _TakeReader(**vars(self.reader)).for_folder(self.root).everybody(self._locate(file))
         index, own = min(marks_by_track(own, everybody).items())
-        return own, everybody[index], everybody
+        return own, everybody[index], FileClock(everybody)
 
-    def _write(self, file: str, old: list[Mark], events: Sequence[Event], everybody: list[Recording]) -> None:
-        """Replace the actions among a track's marks, in the unit that the table uses."""
-        marks, clock = self.marks(), FileClock(everybody)
-        in_frames = any(mark.in_frames for mark in marks)
-        bound = clock.frame_at if in_frames else float
-        blank = replace(old[0], label=BACKGROUND, start=None, end=None, score=None, in_frames=in_frames)
-        whole = not events or any(mark.start is None for mark in old)
-        new = [blank] if whole else [mark for mark in old if is_background(mark.label)]
-        new += [replace(blank, label=event.label, start=bound(event.start), end=bound(event.end)) for event in events]
-        mine = [mark.file == file and mark.person == blank.person for mark in marks]
-        first = mine.index(True) if any(mine) else len(marks)
-        others = [mark for mark, replaced in zip(marks, mine, strict=True) if not replaced]
-        self._write_table(others[:first] + new + others[first:])
+    def _start_table(self, marks: Sequence[Mark] = ()) -> None:
+        write_labels(self.path(TABLE), [*self.marks(), *marks])
+        self._ledger.add(self.path(TABLE))
 
-    def _write_table(self, marks: list[Mark]) -> None:
+    @contextmanager
+    def _editing(self) -> Iterator[LabelEditor]:
+        """The table as it is on disk now. One that is not as the studio left it is kept as a backup."""
         table = self.path(TABLE)
-        if table.exists() and table.read_bytes() != self._written:  # it may have columns that are not written back
-            self.path(TRASH).mkdir(exist_ok=True)
-            shutil.copy(table, self.path(TRASH, f"labels-{time.strftime('%Y%m%d-%H%M%S')}-{uuid4().hex[:4]}.csv"))
-        write_labels(table, marks)
-        self._written = table.read_bytes()
+        if not table.exists():
+            self._start_table()
+        editor = LabelEditor(table)
+        yield editor
+        if editor.changed:
+            check_outputs([table], Content.LABELS)
+            with nullcontext() if table in self._ledger else replacing(table):
+                editor.save()
+            self._ledger.add(table)
 
     def _keep_skeleton(self, take: Recording) -> None:
         """A table holds no bones, so those of a tracker that no preset describes go in a file of their own."""
-        skeleton, path = take.skeleton, self.path(SKELETON_FILE)
+        skeleton = take.skeleton
+        path = self.path(SKELETON_FILE)
         if (skeleton.bones or skeleton.heading) and by_names(skeleton.joints)[0] != skeleton and not path.exists():
             with atomic_write(path) as file:
                 file.write(messages.encode(messages.described(skeleton)).encode())
 
 
 def _summary(marks: list[Mark]) -> list[dict[str, Any]]:
-    labels: dict[str, list[str]] = {}
+    by_file: dict[str, list[Mark]] = {}
     for mark in marks:
-        labels.setdefault(mark.file, []).extend([] if is_background(mark.label) else [mark.label])
-    return [{"file": file, "labels": actions} for file, actions in labels.items()]
+        by_file.setdefault(mark.file, []).append(mark)
+    return [
+        {
+            "file": file,
+            "labels": [mark.label for mark in own if not is_background(mark.label)],
+            "version": _version(own),
+        }
+        for file, own in by_file.items()
+    ]
+
+
+def _version(marks: list[Mark]) -> str:
+    fields = [(mark.label, mark.start, mark.end, mark.in_frames, mark.person) for mark in marks]
+    return hashlib.sha256(repr(fields).encode()).hexdigest()[:16]

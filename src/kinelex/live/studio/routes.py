@@ -31,6 +31,8 @@ _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml",
 
 
 def routes(studio: Studio) -> list[BaseRoute]:
+    """The routes to add to the server."""
+
     async def view(socket: WebSocket) -> None:
         """Only ever the latest is sent, so nothing piles up for a page that is slow."""
         await socket.accept()
@@ -38,6 +40,7 @@ def routes(studio: Studio) -> list[BaseRoute]:
         with suppress(*GONE):
             closed = asyncio.create_task(socket.receive())
             while not closed.done():
+                studio.watch()
                 for kind, content in {"state": studio.state(), "view": studio.view()}.items():
                     if content != shown.get(kind):
                         shown[kind] = content
@@ -70,14 +73,17 @@ async def _run(studio: Studio, command: str, values: Message) -> Message | None:
     match command, values:
         case "record", {"label": label, "countdown": countdown, "seconds": seconds}:
             label = None if label is None or is_background(_label(label)) else _label(label)
-            times = _seconds(countdown, LONGEST_COUNTDOWN), _seconds(seconds, LONGEST_TAKE)
-            await studio.record(label, *times, action=values.get("action"))
+            delay = _seconds(countdown, LONGEST_COUNTDOWN)
+            await studio.record(label, delay, _seconds(seconds, LONGEST_TAKE), action=values.get("action"))
         case "stop", _:
             studio.stop()
         case "take", {"file": str(file)}:
-            return {"file": file, **_replay(*await studio.on_files(folder.open, file))}
+            version = await studio.on_files(folder.version, file)  # first, so that it is never newer than the events
+            return {"file": file, "version": version, **_replay(*await studio.on_files(folder.open, file))}
         case "label", {"file": str(file), "events": list(events)}:
-            await studio.on_files(folder.label, file, [_event(event) for event in events])
+            known = [label for take in studio.state()["takes"] for label in take["labels"]]
+            edited = [_event(event, known) for event in events]
+            return {"version": await studio.on_files(folder.label, file, edited, values.get("version"))}
         case "delete", {"file": str(file)}:
             await studio.on_files(folder.delete, file)
         case "restore", {"bin": str(name)}:
@@ -87,7 +93,7 @@ async def _run(studio: Studio, command: str, values: Message) -> Message | None:
         case "reject", {"id": int(number)}:
             await studio.reject(number)
         case "reset", _:
-            studio.tally.reset()
+            studio.scoreboard.reset()
         case "simulate", _:
             studio.simulate()
         case "perform", {"action": str(action)}:
@@ -112,10 +118,11 @@ def _seconds(value: object, most: float) -> float:
     return float(value)
 
 
-def _event(fields: Any) -> Event:
+def _event(fields: Any, known: list[str]) -> Event:
+    """A label that the project has already is not tidied, since that would change cells that nobody edited."""
     match fields:
         case {"label": label, "start": start, "end": end}:
-            return Event(_label(label), _seconds(start, 1e9), _seconds(end, 1e9))
+            return Event(label if label in known else _label(label), _seconds(start, 1e9), _seconds(end, 1e9))
     raise KinelexError("A repetition has a label, a start and an end.")
 
 

@@ -1,9 +1,7 @@
 """What the studio sees of the one tracker that it follows."""
 
 import time
-from collections import Counter, deque
-from dataclasses import dataclass
-from itertools import count
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -15,64 +13,52 @@ from kinelex.live.messages import Frame, Message, PersonId
 from kinelex.live.session import Session
 
 _LOST = 0.7  # seconds after which a joint or a person is out of view
-_GONE = 2.0  # and a tracker has stopped
+_PAUSED = 1.0  # a tracker has paused
+_GONE = 2.0  # and it has stopped
 _KEPT_FRAMES = 4_000
-_KEPT_EVENTS = 40
-_MARGIN = 1.0  # seconds around a false trigger that are saved with it
-
-
-@dataclass
-class Sighting:
-    """An event, with the movement that caused it."""
-
-    id: int
-    event: Message
-    frames: list[Frame]
-    intake: Intake
-    saved: bool = False
-
-
-class Tally:
-    """The latest events, newest first, and how many there were of each label."""
-
-    def __init__(self) -> None:
-        self.sightings: deque[Sighting] = deque(maxlen=_KEPT_EVENTS)
-        self.counts: Counter[str] = Counter()
-        self._ids = count(1)
-
-    def add(self, event: Message, stage: "Stage") -> None:
-        same = [each.event for each in self.sightings if each.intake is stage.intake]
-        # The action before it may have been a true one, and must not be taught as background.
-        ends = [each["end"] for each in same if each["person"] == event["person"] and each["end"] < event["end"]]
-        start, end = max([event["start"] - _MARGIN, *ends]), event["end"] + _MARGIN / 4
-        frames = [frame for frame in stage.recent if frame.person == event["person"] and start <= frame.time < end]
-        self.sightings.appendleft(Sighting(next(self._ids), event, frames, stage.intake))
-        self.counts[event["label"]] += 1
-
-    def reset(self) -> None:
-        self.sightings.clear()
-        self.counts.clear()
 
 
 class Stage:
-    """The recent frames of one client, for as long as it keeps its skeleton."""
+    """The recent frames of one client, for as long as it keeps its skeleton.
+
+    Parameters
+    ----------
+    session : Session
+    intake : Intake
+        The session's, until its next hello.
+
+    Attributes
+    ----------
+    recent : deque of Frame
+    began_at, heard_at : float
+        When its first and its latest frame came, by `time.monotonic`.
+    """
 
     def __init__(self, session: Session, intake: Intake) -> None:
-        self.session, self.intake = session, intake
+        self.session = session
+        self.intake = intake
         self.recent: deque[Frame] = deque(maxlen=_KEPT_FRAMES)
-        self._heard_at = time.monotonic()
+        self.began_at = self.heard_at = time.monotonic()
 
     @property
     def live(self) -> bool:
-        return time.monotonic() - self._heard_at < _GONE
+        """Whether the tracker still counts as there."""
+        return time.monotonic() - self.heard_at < _GONE
+
+    @property
+    def flowing(self) -> bool:
+        """Whether frames that a take can use are coming right now."""
+        return bool(self.intake.dims) and time.monotonic() - self.heard_at < _PAUSED
 
     def add(self, frame: Frame) -> None:
+        """Keep a frame that has just come."""
         self.recent.append(frame)
-        self._heard_at = time.monotonic()
+        self.heard_at = time.monotonic()
 
     def view(self, model: Any) -> Message:
         """Everybody's pose and provisional label, the highest score of each label, and what is out of view."""
-        now, frames = self.recent[-1].time, []
+        now = self.recent[-1].time
+        frames = []
         for frame in reversed(self.recent):
             if abs(now - frame.time) > _LOST:
                 break

@@ -13,7 +13,13 @@ _PAUSE = 0.5  # seconds of idling before each action
 
 
 class StandIn:
-    """A client of the hub, which idles until it is asked to act."""
+    """A client of the hub, which idles until it is asked to act.
+
+    Parameters
+    ----------
+    hub : Hub
+        Its `session` is opened there at once.
+    """
 
     def __init__(self, hub: Hub) -> None:
         self.session = hub.open(hub.broadcast)
@@ -29,12 +35,15 @@ class StandIn:
         """Do `action` once, or as often as fits in `seconds`."""
         if action not in ACTIONS:
             raise KinelexError(f"The simulated performer knows only: {', '.join(ACTIONS)}.")
-        self._action, self._until = action, None if seconds is None else self._clock + seconds
+        self._action = action
+        self._until = None if seconds is None else self._clock + seconds
 
     def rest(self) -> None:
+        """Idle, once the action under way is over."""
         self._action = None
 
     def leave(self) -> None:
+        """Stop sending."""
         self._task.cancel()
         self._hub.close(self.session)
 

@@ -42,13 +42,16 @@ export function notify(text) {
 
 let queue = Promise.resolve();
 
-/** Run one of the studio's commands, after those asked for before it. A failure is shown, and gives undefined. */
-export function command(name, values = {}) {
-  const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(values) };
+/**
+ * Run one of the studio's commands, after those asked for before it. A failure is shown, and gives undefined.
+ * `values` may be a function, for values that depend on the answers to those earlier commands.
+ */
+export function command(name, values = {}, onAnswer = (answer) => answer) {
   return (queue = queue.then(async () => {
+    const body = JSON.stringify(typeof values === "function" ? values() : values);
     try {
-      const response = await fetch(`api/${name}`, request);
-      if (response.ok) return await response.json();
+      const response = await fetch(`api/${name}`, { method: "POST", headers: { "content-type": "application/json" }, body });
+      if (response.ok) return onAnswer(await response.json());
       notify(await response.text());
     } catch {
       notify("The studio is not running. Start it again with: kinelex studio");

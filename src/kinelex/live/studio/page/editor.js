@@ -1,28 +1,46 @@
 // One take: its replay, and its repetitions to drag, relabel and remove. Each change is saved at once.
 
-import { $, colourOf, command, element, fill } from "./common.js";
+import { $, colourOf, command, element, fill, notify } from "./common.js";
 
 const STEP = 0.05; // seconds that an arrow key moves an edge
 const SHORTEST = 0.1;
 const player = new Kinelex.SkeletonView($("player"));
-let take = null; // { file, start, end, times, poses, departure, bones, up, events }
+let take = null; // { file, version, start, end, times, poses, departure, bones, up, events }
 let wanted; // the file that is open, or on its way
+let source; // the other program's file that has its labels, if any
+let saving = 0; // changes that are on their way
 let selected = null;
-let versions = []; // the events after each saved change, for undo
+let undoable = []; // the events after each saved change, for undo
 let cursor = 0;
 let playingSince = null;
 
 export const openFile = () => wanted;
 
-/** Show a take. One whose labels are in another program's file, its `source`, can be played but not changed. */
-export async function open(file, source) {
+/** Show a take. One whose labels are in another program's file can be played but not changed. */
+export async function open(file, labelledIn) {
   wanted = file;
+  source = labelledIn;
   const loaded = file && (await command("take", { file }));
-  if (wanted !== file) return;
-  take = loaded || null;
+  if (wanted === file) show(loaded || null);
+}
+
+/** Load the open take again if another tab or program has changed its labels, which are at `version` by now. */
+export async function refresh(version) {
+  const shown = take;
+  if (saving || (shown && (shown.file !== wanted || shown.version === version))) return;
+  const file = wanted;
+  const loaded = await command("take", { file });
+  if (!loaded || saving || wanted !== file || take !== shown || loaded.version === shown?.version) return;
+  show(loaded);
+  if (shown) notify(`The labels of ${file} were changed elsewhere, and have been reloaded.`);
+}
+
+function show(loaded) {
+  take = loaded;
   $("editor").hidden = !take;
   if (!take) return;
-  [selected, versions] = [take.events[0], [structuredClone(take.events)]];
+  selected = take.events[0];
+  undoable = [structuredClone(take.events)];
   cursor = selected ? (selected.start + selected.end) / 2 : take.start;
   $("track").style.minWidth = `${Math.min(20 * (take.end - take.start), 10000)}px`;
   $("take-name").textContent = take.file;
@@ -38,9 +56,15 @@ export async function open(file, source) {
 
 async function save() {
   take.events.sort((a, b) => a.start - b.start);
-  versions.push(structuredClone(take.events));
+  const edited = take;
+  const events = structuredClone(take.events);
+  undoable.push(structuredClone(events));
   showSegments();
-  if (!(await command("label", { file: take.file, events: take.events }))) open(take.file);
+  saving++;
+  const values = () => ({ file: edited.file, events, version: edited.version });
+  const saved = await command("label", values, ({ version }) => (edited.version = version));
+  saving--;
+  if (!saved && wanted === edited.file) open(wanted, source);
 }
 
 const share = (time) => (time - take.start) / (take.end - take.start);
@@ -77,7 +101,7 @@ function remove() {
 }
 
 function undo() {
-  take.events = versions.splice(-2)[0];
+  take.events = undoable.splice(-2)[0];
   selected = take.events[0];
   save();
 }
@@ -131,7 +155,7 @@ function placeSegments() {
   });
   $("segment-label").value = selected?.label ?? "";
   $("segment-label").disabled = $("delete-segment").disabled = !selected;
-  $("undo").disabled = versions.length < 2;
+  $("undo").disabled = undoable.length < 2;
   draw();
 }
 

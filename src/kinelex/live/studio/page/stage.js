@@ -41,12 +41,15 @@ function drawPeople(people, tracker) {
   );
 }
 
-function showTake(take) {
+/** The take under way, if any. It is said to be recording only while frames are coming. */
+export function showTake(take) {
   const counting = take?.elapsed < 0;
   $("recording").hidden = !take;
   $("count-in").hidden = !counting;
   if (take) {
-    write("recording-text", `${counting ? "Get ready:" : "● Recording"} ${take.label ?? "background"}`);
+    const phase = counting ? "Get ready:" : take.flowing ? "● Recording" : "Waiting for the tracker:";
+    write("recording-text", `${phase} ${take.label ?? "background"}`);
+    $("recording").classList.toggle("waiting", !counting && !take.flowing);
     write("count-in", `${Math.ceil(-take.elapsed)}`);
     $("recording-progress").value = Math.max(0, take.elapsed / take.seconds);
   }

@@ -2,7 +2,7 @@
 
 import { $, colourOf, command, element, fill, notify, write } from "./common.js";
 import * as editor from "./editor.js";
-import { flash, showView } from "./stage.js";
+import { flash, showTake, showView } from "./stage.js";
 
 let state = null;
 
@@ -15,6 +15,7 @@ function connect() {
   };
   socket.onclose = () => {
     Object.assign($("source"), { textContent: "The studio has stopped", className: "pill" });
+    showTake(undefined);
     setTimeout(connect, 1000);
   };
 }
@@ -79,7 +80,9 @@ function showTakes(before) {
 
 function select(file) {
   for (const button of $("takes").querySelectorAll("button")) button.ariaCurrent = button.value === file;
-  if (file !== editor.openFile()) editor.open(file, state.takes.find((take) => take.file === file)?.source);
+  const take = state.takes.find((each) => each.file === file);
+  if (file !== editor.openFile()) editor.open(file, take?.source);
+  else if (take) editor.refresh(take.version);
 }
 
 function showCounts() {
