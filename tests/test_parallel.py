@@ -118,6 +118,27 @@ def test_work_that_always_kills_its_worker_ends_in_an_error():
         list(Workers(jobs=2).run(lambda *_: os._exit(1), None, [1, 2]))
 
 
+def test_an_item_that_kills_its_worker_costs_no_other(workers):
+    def work(_, item):
+        return os._exit(1) if item == 3 else item
+
+    answers = dict(workers.run(work, None, range(8), if_fatal=lambda item: f"{item} is fatal"))
+    assert answers == {item: item for item in range(8)} | {3: "3 is fatal"}
+
+
+def test_a_lone_item_is_kept_out_of_this_process_too():
+    assert list(Workers(jobs=2).run(lambda *_: os._exit(1), None, ["a"], if_fatal=str.upper)) == [(0, "A")]
+
+
+def test_workers_that_cannot_start_are_an_error_and_no_item_is_blamed():
+    class Poison:
+        def __reduce__(self):
+            return os._exit, (1,)
+
+    with pytest.raises(kx.KinelexError, match="keep dying"):
+        list(Workers(jobs=2).run(max, Poison(), [1, 2], if_fatal=str))
+
+
 def test_an_absent_scheduler_is_named(monkeypatch):
     monkeypatch.setattr("kinelex.parallel._CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:

@@ -1,15 +1,21 @@
 """Running one function over many items: here, in joblib's processes, or on a Dask cluster."""
 
 import logging
+import os
 import pickle
+import shutil
+import sys
 import tempfile
+import threading
+import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from kinelex.core.errors import KinelexError, import_extra, note
 
@@ -17,14 +23,25 @@ Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-_Finished = tuple[int, Any, list[Warning | str]]  # an item's index, its answer, and the notes that it made
-_ATTEMPTS = 3
+_ATTEMPTS = 3  # to start workers that die before they take any work
 _CONNECT_SECONDS = 10
+_WATCH_SECONDS = 0.5
+_DYING = "The workers keep dying, perhaps short of memory. "
+
+_folders: set[Path] = set()  # in a worker: the temporary folders that it has worked from
 
 
 @dataclass(frozen=True)
 class Workers:
-    """Where work runs: in `jobs` processes (-1 for one on each core), or on the Dask `scheduler` at an address."""
+    """Where work runs.
+
+    Parameters
+    ----------
+    jobs : int
+        How many processes to use: 1 is this one, and -1 is one for each core.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers are used instead.
+    """
 
     jobs: int = 1
     scheduler: str | None = None
@@ -34,52 +51,149 @@ class Workers:
             raise KinelexError("--jobs is the number of processes: 1 or more, or -1 for one on each core.")
 
     def run(
-        self, function: Callable[[Shared, Item], Answer], shared: Shared, items: Sequence[Item]
+        self,
+        function: Callable[[Shared, Item], Answer],
+        shared: Shared,
+        items: Sequence[Item],
+        if_fatal: Callable[[Item], Answer] | None = None,
     ) -> Iterator[tuple[int, Answer]]:
-        """Yield `(index, function(shared, items[index]))` as each finishes, in any order.
+        """Call `function(shared, item)` for each item.
 
-        `shared` goes to each worker once. The work of a worker that dies is done again, and notes made elsewhere are
-        repeated here. Matrix products get one thread everywhere, since their rounding depends on the number.
+        The work of a worker that dies is done again, and notes made elsewhere are repeated here. Matrix products get
+        one thread everywhere, since their rounding depends on the number.
+
+        Parameters
+        ----------
+        function : callable
+            The work.
+        shared
+            What all items need. It goes to each worker once.
+        items : sequence
+            One for each call.
+        if_fatal : callable, optional
+            Gives the answer for an item that kills its worker even when it runs alone. By default that is an error.
+
+        Yields
+        ------
+        index : int
+            The place of an item, as each finishes, in any order.
+        answer
+            What `function` gave for it.
         """
         from threadpoolctl import threadpool_limits
 
-        if self.scheduler is None and (self.jobs == 1 or len(items) < 2):
+        gains_nothing = len(items) < 2 and if_fatal is None
+        if self.scheduler is None and (self.jobs == 1 or gains_nothing):
             with threadpool_limits(1):
                 yield from enumerate(function(shared, item) for item in items)
             return
+        tasks = [_Task(function, index, item) for index, item in enumerate(items)]
         if self.scheduler is None:
-            finished = _in_processes(function, shared, items, self.jobs)
+            reports = _in_processes(tasks, shared, self.jobs)
         else:
-            finished = _on_cluster(function, shared, items, self.scheduler)
-        for index, answer, notes in finished:
-            for message in notes:
-                warnings.warn(message, stacklevel=2)
-            yield index, answer
+            reports = _on_cluster(tasks, shared, self.scheduler)
+        with closing(reports):
+            for report in reports:
+                for message in report.notes:
+                    warnings.warn(message, stacklevel=2)
+                if not report.fatal:
+                    yield report.place, report.answer
+                elif if_fatal:
+                    yield report.place, if_fatal(items[report.place])
+                else:
+                    raise KinelexError(_DYING + ("See their logs." if self.scheduler else "Try fewer --jobs."))
 
 
-def _in_processes(function: Callable[..., Any], shared: object, items: Sequence[Any], jobs: int) -> Iterator[_Finished]:
+class _TaskReport(NamedTuple):
+    place: int  # of the item
+    answer: Any = None
+    notes: Sequence[Warning | str] = ()
+    fatal: bool = False
+
+
+class _Task:
+    """One item of work. Dask looks inside tuples and dataclasses for its own tasks, and leaves this alone."""
+
+    def __init__(self, function: Callable[..., Any], place: int, item: object) -> None:
+        self.function = function
+        self.place = place
+        self.item = item
+
+    def run(self, shared: object) -> _TaskReport:
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(1)
+        with warnings.catch_warnings(record=True) as notes:
+            warnings.simplefilter("always", UserWarning)
+            answer = self.function(shared, self.item)
+        return _TaskReport(self.place, answer, [each.message for each in notes])
+
+    def run_from(self, folder: Path) -> _TaskReport:
+        """While it runs, a file in the folder says so. That file is what a dead worker leaves."""
+        _folders.add(folder)
+        shared = _unpickled(folder / "shared")
+        running = folder / f"{self.place}.running"
+        running.touch()
+        report = self.run(shared)
+        running.unlink()
+        return report
+
+
+def _in_processes(tasks: list[_Task], shared: object, jobs: int) -> Generator[_TaskReport, None, None]:
+    """One worker's death ends them all. The tasks that were running then run one at a time, to find the cause."""
     from joblib import Parallel, delayed, effective_n_jobs
 
-    waiting, failures = dict(enumerate(items)), 0
-    with tempfile.TemporaryDirectory(prefix="kinelex-") as folder:
-        path = Path(folder, "shared")
-        path.write_bytes(_pickled(shared))
+    processes = max(2, min(effective_n_jobs(jobs), len(tasks)))  # for one, joblib would use this process
+    waiting = {task.place: task for task in tasks}
+    suspects: list[_Task] = []
+    false_starts = 0
+    with tempfile.TemporaryDirectory(prefix="kinelex-") as name:
+        folder = Path(name)
+        (folder / "shared").write_bytes(_pickled(shared))
         while waiting:
-            pool = Parallel(min(effective_n_jobs(jobs), len(items)), return_as="generator_unordered")
+            alone = suspects.pop() if suspects else None
+            calls = [delayed(task.run_from)(folder) for task in ([alone] if alone else waiting.values())]
+            pool = Parallel(processes, return_as="generator_unordered", initializer=_follow, initargs=(os.getpid(),))
             try:
-                for finished in pool([delayed(_work_from_file)(path, function, *each) for each in waiting.items()]):
-                    del waiting[finished[0]]
-                    failures = 0
-                    yield finished
+                for report in pool(calls):
+                    del waiting[report.place]
+                    false_starts = 0
+                    yield report
             except BrokenExecutor as error:
-                failures += 1
-                if failures == _ATTEMPTS:
-                    raise KinelexError("The workers keep dying, perhaps short of memory. Try fewer --jobs.") from error
+                interrupted = _interrupted(folder)
+                false_starts = 0 if interrupted else false_starts + 1
+                if false_starts == _ATTEMPTS:
+                    raise KinelexError(_DYING + "Try fewer --jobs.") from error
+                if alone and interrupted:
+                    del waiting[alone.place]
+                    yield _TaskReport(alone.place, fatal=True)
+                else:
+                    suspects += [waiting[place] for place in interrupted]
 
 
-def _on_cluster(
-    function: Callable[..., Any], shared: object, items: Sequence[Any], address: str
-) -> Iterator[_Finished]:
+def _interrupted(folder: Path) -> list[int]:
+    """The places of the tasks that began and never ended, each told once."""
+    markers = list(folder.glob("*.running"))
+    for marker in markers:
+        marker.unlink()
+    return [int(marker.stem) for marker in markers]
+
+
+def _follow(parent: int) -> None:
+    """End this worker, and clear up, when its parent is killed with no chance to do so."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_SECONDS)
+        for folder in list(_folders):
+            shutil.rmtree(folder, ignore_errors=True)
+        os._exit(1)
+
+    if sys.platform != "win32":  # where a process keeps the id of a dead parent
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _on_cluster(tasks: list[_Task], shared: object, address: str) -> Generator[_TaskReport, None, None]:
     distributed = import_extra("distributed", "cluster")
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -93,35 +207,27 @@ def _on_cluster(
             # Scattered data would die with its workers. As a task it stays with the scheduler, which sends it again.
             warnings.filterwarnings("ignore", "Sending large graph")
             data = client.submit(pickle.loads, _pickled(shared), pure=False)
-        tasks = [_Task(function, index, item) for index, item in enumerate(items)]
         try:
-            for future in distributed.as_completed(client.map(_Task.run, tasks, shared=data, pure=False), client.loop):
-                yield future.result()
-                future.release()
-        except distributed.KilledWorker as error:
-            raise KinelexError("The cluster's workers keep dying, perhaps short of memory. See their logs.") from error
+            suspects = yield from _submitted(client, tasks, data)
+            for task in suspects:  # Dask also blames the tasks that merely shared a worker with the cause
+                if (yield from _submitted(client, [task], data)):
+                    yield _TaskReport(task.place, fatal=True)
         except (CancelledError, distributed.comm.CommClosedError) as error:
             raise KinelexError(f"The scheduler at {address} went away. Start it, and run this again.") from error
 
 
-class _Task:
-    """One item of work. Dask looks inside tuples and dataclasses for its own tasks, and leaves this alone."""
-
-    def __init__(self, function: Callable[..., Any], index: int, item: object) -> None:
-        self.function, self.index, self.item = function, index, item
-
-    def run(self, shared: object) -> _Finished:
-        from threadpoolctl import threadpool_limits
-
-        threadpool_limits(1)
-        with warnings.catch_warnings(record=True) as notes:
-            warnings.simplefilter("always", UserWarning)
-            answer = self.function(shared, self.item)
-        return self.index, answer, [each.message for each in notes]
-
-
-def _work_from_file(path: Path, function: Callable[..., Any], index: int, item: object) -> _Finished:
-    return _Task(function, index, item).run(_unpickled(path))
+def _submitted(client: Any, tasks: list[_Task], data: object) -> Generator[_TaskReport, None, list[_Task]]:
+    """Yield the tasks' reports, and return the tasks that Dask gave up because their workers died."""
+    distributed = import_extra("distributed", "cluster")
+    futures = dict(zip(client.map(_Task.run, tasks, shared=data, pure=False), tasks, strict=True))
+    given_up = []
+    for future in distributed.as_completed(futures, client.loop):
+        try:
+            yield future.result()
+        except distributed.KilledWorker:
+            given_up.append(futures[future])
+        future.release()
+    return given_up
 
 
 def _pickled(shared: object) -> bytes:

@@ -4,9 +4,7 @@ import sys
 
 import pytest
 
-from kinelex import KinelexError
 from kinelex.cli import app, output
-from kinelex.cli.guard import check_output
 
 
 def python(code, **environment):
@@ -69,14 +67,3 @@ def test_a_fault_of_ours_is_no_traceback_either(kinelex, monkeypatch):
 def test_a_table_aligns_and_keeps_text_as_text(capsys):
     output.print_table([{"label": "[red]挥手", "n": 1.0, "none": None}, {"label": "\x1b[2J", "n": 12}])
     assert capsys.readouterr().out.splitlines() == ["label         n", "[red]挥手  1.00", r"\x1b[2J      12"]
-
-
-def test_an_input_is_refused_as_output_under_any_name(tmp_path):
-    (tmp_path / "data").mkdir()
-    for name in ("take.csv", "model.klx"):
-        (tmp_path / "data" / name).touch()
-    (tmp_path / "link.csv").hardlink_to(tmp_path / "data/take.csv")
-    for target, source in [("link.csv", "data"), ("data/../data/take.csv", "link.csv"), ("data/model.klx",) * 2]:
-        with pytest.raises(KinelexError, match="inputs"):
-            check_output(tmp_path / target, [tmp_path / source])
-    check_output(tmp_path / "data/model.klx", [tmp_path / "data"])

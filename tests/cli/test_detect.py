@@ -6,13 +6,20 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import kinelex as kx
 from kinelex import project
+from kinelex.io.labels import read_labels
+from kinelex.parallel import Workers
 from kinelex.project.batch import Search
+from kinelex.project.event_files import targets_for
+from kinelex.project.journal import Journal
+
+DAMAGED = "time,head_x,head_y\n0,1,oops\n"
 
 
 @pytest.fixture(scope="module")
@@ -70,12 +77,70 @@ def test_what_is_written_can_be_trained_on(kinelex, suffix):
     assert [event.start for event in loaded] == pytest.approx([each["start"] for each in found], abs=1e-3)
 
 
-def test_inputs_and_labels_are_never_overwritten(kinelex, tmp_path):
-    (tmp_path / "archive/labels.csv").write_text("file,label\n")
-    for target in ("archive/a.csv", "archive/labels.csv"):
-        before = (tmp_path / target).read_bytes()
-        assert kinelex("detect", "m.klx", "archive", "-o", target).status == 2
-        assert (tmp_path / target).read_bytes() == before
+def test_the_labels_of_other_days_are_kept(kinelex, tmp_path):
+    mine = b"file,label,start,end,remark\r\narchive/a.csv,wave,1,2,checked twice\r\n"
+    (tmp_path / "labels.csv").write_bytes(mine)
+    first, again = (kinelex("detect", "m.klx", "archive/c.csv", "-o", "labels.csv") for _ in range(2))
+    assert (first.status, again.status, again.err) == (0, 0, "")
+    assert "labels.csv.1.bak" in first.err
+    assert [backup.read_bytes() for backup in tmp_path.glob("*.bak")] == [mine]
+
+
+@pytest.mark.parametrize(("suffix", "outputs"), [("csv", 1), ("tsv", 1), ("json", 1), ("boris", 1), ("eaf", 3)])
+def test_only_a_rerun_with_other_events_makes_backups(kinelex, tmp_path, suffix, outputs):
+    def backups(*arguments):
+        assert kinelex("detect", "m.klx", *arguments, "-o", f"archive/events.{suffix}").status == 0
+        return {path.read_bytes() for path in tmp_path.rglob("*.bak")}
+
+    assert backups("archive") == backups("archive") == set()
+    usual = {path.read_bytes() for path in tmp_path.glob("archive/events.*")}
+    assert len(usual) == outputs
+    assert backups("archive", "--sensitivity", "0") == usual
+    as_a_shell_gives_them = sorted(tmp_path.glob("archive/*"))
+    assert backups(*as_a_shell_gives_them, "--sensitivity", "0") == usual
+
+
+def test_each_recording_has_an_elan_file_of_its_own():
+    recordings = [Path(name) for name in ("x/a.csv", "y/A.csv", "x/a.2.csv", "z/a.bvh")]
+    targets = targets_for(Path("out.eaf"), recordings)
+    assert len({str(target).casefold() for target in targets}) == 4
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json", "boris"])
+def test_a_partly_failed_run_leaves_a_complete_result_and_loses_no_work(kinelex, tmp_path, suffix):
+    output = tmp_path / f"archive/events.{suffix}"
+    command = ["detect", "m.klx", "archive", "-o", output]
+    assert kinelex(*command).status == 0
+    complete = output.read_bytes()
+    (tmp_path / "archive/b.csv").write_text(DAMAGED)
+    failed = kinelex(*command, "--force")
+    assert (failed.status, output.read_bytes()) == (2, complete)
+    assert "left as it was" in failed.err
+    (tmp_path / "archive/b.csv").unlink()
+    assert "Resuming: 2 of 2" in kinelex(*command).err
+    assert b"b.csv" not in output.read_bytes()
+
+
+def test_an_incomplete_result_grows_as_files_are_mended(kinelex, tmp_path, trained):
+    for name in "bc":
+        (tmp_path / f"archive/{name}.csv").write_text(DAMAGED)
+    for done, status in [("a", 2), ("ab", 2), ("abc", 0)]:
+        if done != "a":
+            shutil.copy(trained / f"archive/{done[-1]}.csv", "archive")
+        assert kinelex("detect", "m.klx", "archive", "-o", "archive/labels.csv").status == status
+        assert {mark.file for mark in read_labels("archive/labels.csv")} == {f"{name}.csv" for name in done}
+
+
+def test_a_fault_or_a_crash_costs_only_its_file(tmp_path):
+    def reader(file):
+        return os._exit(1) if file.stem == "crash" else 1 / 0 if file.stem == "fault" else kx.read(file)
+
+    files = [Path(name) for name in ("crash.csv", "archive/a.csv", "fault.csv")]
+    search = Search(kx.load("m.klx"), reader, "")
+    outcomes = dict(search.run(files, Workers(2), Journal(None)))
+    assert "crash.csv: it kills the worker" in str(outcomes[files[0]])
+    assert outcomes[files[1]] == search.detector.detect(kx.read(files[1])[0])
+    assert "fault.csv: it met a fault in Kinelex (ZeroDivisionError" in str(outcomes[files[2]])
 
 
 @pytest.mark.parametrize("command", [["predict"], ["detect", "--sensitivity", "0.6"]])
@@ -123,7 +188,7 @@ def test_an_interrupted_run_redoes_only_what_it_must(kinelex, monkeypatch, tmp_p
 
 @pytest.mark.parametrize("command", ["detect", "predict"])
 def test_bad_files_are_named_together_and_cost_the_others_nothing(kinelex, tmp_path, command):
-    (tmp_path / "archive/b.csv").write_text("time,head_x,head_y\n0,1,oops\n")
+    (tmp_path / "archive/b.csv").write_text(DAMAGED)
     result = kinelex(command, "m.klx", "archive", "gone.csv", "--json")
     assert result.status == 2
     assert "b.csv, line 2" in result.err

@@ -102,11 +102,24 @@ def test_failures_are_explained_and_cost_no_file(film, start, hub, tmp_path, cap
     assert old.read_text() == "kept" and not (tmp_path / "new.csv").exists()
 
 
-def test_the_command_runs_the_script_in_its_own_environment(kinelex, monkeypatch):
+def test_force_replaces_a_file_but_not_for_a_video_that_cannot_be_read(film, tmp_path):
+    (old := tmp_path / "old.csv").write_text("kept")
+    assert feeder.main([film([]), "--to", str(old), "--force"]) == 2
+    assert old.read_text() == "kept"
+    assert feeder.main([film([[BODY], [BODY]]), "--to", str(old), "--force"]) == 0
+    assert len(kx.read(old)[0]) == 2
+
+
+def test_the_command_runs_the_script_in_its_own_environment(kinelex, monkeypatch, tmp_path):
     calls = []
-    monkeypatch.setattr(subprocess, "call", lambda command: calls.append(command) or 3)
+    finished = nullcontext(SimpleNamespace(wait=lambda: 3))
+    monkeypatch.setattr(subprocess, "Popen", lambda command: calls.append(command) or finished)
     assert kinelex("feed", "clip.mp4", "--hands", "--to", "-").status == 3
-    assert calls[0][1:] == ["run", "--script", feeder.__file__, "--hands", "--to=-", "--", "clip.mp4"]
+    assert calls.pop()[1:] == ["run", "--script", feeder.__file__, "--to=-", "--hands", "--", "clip.mp4"]
+    (old := tmp_path / "old.csv").write_text("kept")
+    assert (kinelex("feed", "--to", old).status, calls) == (2, [])
+    assert kinelex("feed", "--to", old, "--force").status == 3
+    assert "--force" in calls[0]
 
 
 @pytest.mark.skipif(not os.environ.get("KINELEX_TEST_FEEDER"), reason="installs MediaPipe; set KINELEX_TEST_FEEDER=1")

@@ -10,6 +10,7 @@ import typer
 
 from kinelex.cli.options import with_option_groups
 from kinelex.cli.output import notes_shown, print_text, say
+from kinelex.cli.signals import stop_cleanly_on_signals
 from kinelex.cli.startup import claim_process
 from kinelex.core.errors import KinelexError
 
@@ -33,13 +34,22 @@ _UsageError: Any = typer.BadParameter.__base__  # Typer does not export it
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """Run a command. An error is a short message and exit status 2; with KINELEX_DEBUG set, it is a traceback."""
+    """Run a command. An error is a short message and exit status 2; with KINELEX_DEBUG set, it is a traceback.
+
+    Parameters
+    ----------
+    arguments : sequence of str, optional
+        The command and its options. By default they are those of the process, which the command then has to itself.
+    """
     if arguments is None:
         arguments = sys.argv[1:]
+        stop_cleanly_on_signals()
         claim_process()
     try:
         with notes_shown():
             status = _app()(arguments or ["--help"], prog_name="kinelex", standalone_mode=False)
+    except KeyboardInterrupt:
+        status = 130
     except Exception as error:
         if os.environ.get("KINELEX_DEBUG"):
             raise

@@ -6,10 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from kinelex.cli.guard import check_output
 from kinelex.cli.options import AsJson, Jobs, Scheduler
-from kinelex.cli.output import print_json, print_table, print_text, progress, working
-from kinelex.cli.report import Report, write_report
+from kinelex.cli.output import Force, print_json, print_table, print_text, progress, working
+from kinelex.cli.report import Report, check_report, write_report
 from kinelex.core.errors import KinelexError
 
 
@@ -23,6 +22,7 @@ def benchmark(
     max_runs: Annotated[int | None, Option(metavar="N", min=1, help="Only the first N runs of each row.")] = None,
     as_json: AsJson = False,
     report: Report = None,
+    force: Force = False,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
 ) -> None:
@@ -34,10 +34,11 @@ def benchmark(
     if listed or dataset is None:
         _list_protocols(dataset, method, as_json)
         return
-    chosen, workers = choose_protocol(dataset, protocol, method), Workers(jobs, scheduler)
+    chosen = choose_protocol(dataset, protocol, method)
+    workers = Workers(jobs, scheduler)
     if data is None:
         raise KinelexError(f"Say where {dataset} is, or where --download should put it: --data DIR")
-    check_output(report, [data])
+    check_report(report, [data], force)
     title = f"{dataset}: {chosen.name}, method {chosen.method}"
     with working(f"Reading {dataset}"):
         entries = plan(chosen, data, download=download)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from kinelex.cli.options import AsJson, Method
-from kinelex.cli.output import print_json, print_table, print_text, say, working
+from kinelex.cli.output import Force, print_json, print_table, print_text, say, working
 from kinelex.core.errors import KinelexError
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ def demo(
     save: Annotated[
         Path | None, Option(metavar="FOLDER", help="Also write the recordings to a new folder, to try other commands.")
     ] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Learn, name and find actions of simulated performers."""
@@ -29,8 +30,10 @@ def demo(
     from kinelex.core.corpus import Corpus
     from kinelex.datasets import simulated
 
-    if save and save.exists() and (not save.is_dir() or any(save.iterdir())):
-        raise KinelexError(f"{save} is already there. Give the name of a new folder.")
+    if save and save.exists() and not save.is_dir():
+        raise KinelexError(f"{save} is a file. Give the name of a new folder.")
+    if save and save.exists() and any(save.iterdir()) and not force:
+        raise KinelexError(f"{save} is already there. Give the name of a new folder, or write into it with --force.")
     lessons = simulated.clips(_TAUGHT, subjects=_TEACHERS, repetitions=2)
     idle = simulated.idle(10, subjects=_TEACHERS)
     training = Corpus(lessons.recordings + idle.recordings, lessons.annotations + idle.annotations)
@@ -60,7 +63,8 @@ def _named(model: Any, clips: "Corpus") -> list[dict[str, Any]]:
 def _found(model: Any, stream: "Corpus") -> list[dict[str, Any]]:
     """Each performed action beside the event that overlaps it most, and any other events on rows of their own."""
     truth: Any = stream.annotations[0]
-    events, rows = model.detect(stream.recordings[0]), []
+    events = model.detect(stream.recordings[0])
+    rows = []
     for true in truth:
         overlaps = {event: min(event.end, true.end) - max(event.start, true.start) for event in events}
         match = max((event for event in events if overlaps[event] > 0), key=overlaps.__getitem__, default=None)
@@ -76,6 +80,7 @@ def _cells(event: object) -> dict[str, Any]:
 def _save(folder: Path, training: "Corpus", clips: "Corpus", stream: "Corpus") -> None:
     from kinelex.io import write
     from kinelex.io.labels import BACKGROUND
+    from kinelex.project.outputs import replacing
 
     files = {folder / "session.csv": stream.recordings[0]}
     for clip, label in zip(clips.recordings, clips.annotations, strict=True):
@@ -84,4 +89,5 @@ def _save(folder: Path, training: "Corpus", clips: "Corpus", stream: "Corpus") -
         files[folder / "train" / str(label or BACKGROUND) / f"{clip.name}.csv"] = clip
     for path, recording in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
-        write(recording, path)
+        with replacing(path):
+            write(recording, path)

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from kinelex.cli.guard import check_output
 from kinelex.cli.options import AsJson, Data, Jobs, Labelling, Reading, Scheduler
-from kinelex.cli.output import print_json, print_table, print_text, progress
-from kinelex.cli.report import Report, write_report
+from kinelex.cli.output import Force, print_json, print_table, print_text, progress
+from kinelex.cli.report import Report, check_report, write_report
 from kinelex.cli.tuning import Training
 from kinelex.core.errors import KinelexError
 
@@ -26,6 +25,7 @@ def evaluate(
     folds: Annotated[int, Option(metavar="N", min=2, help="Train this many times, at most.")] = 5,
     as_json: AsJson = False,
     report: Report = None,
+    force: Force = False,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
 ) -> None:
@@ -43,8 +43,9 @@ def evaluate(
     if model and (training.mirror or method != "auto"):
         raise KinelexError("--method and --mirror choose how to train, and --model is already trained. Give either.")
     check_method(method)
-    check_output(report, [data, model, *(labelling.labels or labels_beside(data)), reading.skeleton])
-    workers, bar = Workers(jobs, scheduler), partial(progress, description="Evaluating")
+    check_report(report, [data, model, *(labelling.labels or labels_beside(data)), reading.skeleton], force)
+    workers = Workers(jobs, scheduler)
+    bar = partial(progress, description="Evaluating")
     trained = model and (load(model) if training == Training() else training.detector(model))
     corpus = labelling.load(data, reading, trained)
     if trained is None:

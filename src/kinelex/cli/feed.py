@@ -2,10 +2,12 @@
 
 import subprocess
 from importlib.resources import files
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from kinelex.cli.output import Force
 from kinelex.core.errors import import_extra
 
 
@@ -16,12 +18,30 @@ def feed(
     ] = "ws://127.0.0.1:8765",
     hands: Annotated[bool, Option("--hands", help="Track up to two hands instead of one body.")] = False,
     mirrored: Annotated[bool, Option("--mirrored", help="The video shows a mirror image.")] = False,
+    force: Force = False,
 ) -> None:
     """Track a body or hands in a webcam or a video. No picture is stored or sent.
 
     The first run installs MediaPipe, and Python 3.12 if need be, in an environment of their own.
     """
+    flags = [f"--to={to}"] + ["--hands"] * hands + ["--mirrored"] * mirrored
+    if not to.lower().endswith(".csv"):
+        raise Exit(_run_feeder(source, flags))
+    from kinelex.project.outputs import Content, check_outputs, replacing
+
+    output = Path(to)
+    check_outputs([output], Content.RECORDING, [source], force)
+    with replacing(output):
+        raise Exit(_run_feeder(source, flags + ["--force"] * output.exists()))
+
+
+def _run_feeder(source: str, flags: list[str]) -> int:
     uv = import_extra("uv", "live").find_uv_bin()
     script = str(files("kinelex.live") / "feeder.py")
-    flags = ["--hands"] * hands + ["--mirrored"] * mirrored
-    raise Exit(subprocess.call([uv, "run", "--script", script, *flags, f"--to={to}", "--", source]))
+    with subprocess.Popen([uv, "run", "--script", script, *flags, "--", source]) as feeder:
+        try:
+            return feeder.wait()
+        except KeyboardInterrupt:
+            feeder.terminate()  # uv passes this on, while killing it would leave the camera running
+            feeder.wait()
+            raise

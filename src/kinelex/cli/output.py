@@ -8,14 +8,18 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
+from typer import Option
+
+from kinelex._util.names import legible
 from kinelex.core.errors import KinelexWarning
 
 if TYPE_CHECKING:
     from rich.console import Console
 
 Item = TypeVar("Item")
+Force = Annotated[bool, Option("--force", help="Replace whatever is in the way of the output, unless it is an input.")]
 
 _CONTROL_CODES = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -32,6 +36,7 @@ def print_text(text: str = "") -> None:
 
 
 def print_json(result: object) -> None:
+    """Print a result as JSON, in ASCII."""
     print(json.dumps(result, indent=2), flush=True)
 
 
@@ -78,7 +83,8 @@ def progress(items: Iterable[Item], description: str, total: int | None = None) 
 @contextmanager
 def notes_shown() -> Iterator[None]:
     """Print each distinct warning as one plain line, and likewise the notice that Numba has to compile."""
-    logger, handler = logging.getLogger("kinelex._util.jit"), _FirstMessage()
+    logger = logging.getLogger("kinelex._util.jit")
+    handler = _FirstMessage()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
@@ -114,4 +120,4 @@ def _cell(value: object, decimals: int) -> str:
 
 def _printable(text: str) -> str:
     """Control codes in a label or a file's name would be commands to the terminal."""
-    return _CONTROL_CODES.sub(lambda match: repr(match[0])[1:-1], text)
+    return _CONTROL_CODES.sub(lambda match: repr(match[0])[1:-1], legible(text))

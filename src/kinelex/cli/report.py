@@ -1,5 +1,6 @@
 """`--report`, for `evaluate` and `benchmark`."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -25,14 +26,24 @@ Report = Annotated[
 ]
 
 
+def check_report(path: Path | None, inputs: Iterable[Path | str | None], force: bool) -> None:
+    """Before any work, refuse a report that would destroy something."""
+    from kinelex.project.outputs import Content, check_outputs
+
+    if path is not None:
+        check_outputs([path], Content.PAGE, inputs, force)
+
+
 def write_report(results: "Results", path: Path | None, title: str, subtitle: str, workers: "Workers") -> None:
+    """If a report was asked for, measure its learning curve and draw it."""
     from kinelex import evaluation, plot
+    from kinelex.project.outputs import replacing
 
     if path is None:
         return
     curve = evaluation.learning_curve(
         results, workers=workers, progress=partial(progress, description="Learning curve")
     )
-    with working("Drawing"):
+    with working("Drawing"), replacing(path):
         plot.report(results, path, curve, title=title, subtitle=subtitle)
     say(f"Wrote {path}")

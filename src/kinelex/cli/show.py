@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from kinelex.cli.guard import check_output
 from kinelex.cli.options import Labelling, Reading
-from kinelex.cli.output import print_text, working
+from kinelex.cli.output import Force, print_text, working
 from kinelex.cli.tuning import Tuning
 from kinelex.core.errors import KinelexError, note
 
@@ -28,24 +27,29 @@ def show(
     model: Annotated[Path | None, Option(metavar="FILE", help="Also show what this model detects.")] = None,
     start: Annotated[float | None, Option(metavar="SECONDS", help="Show from this time.")] = None,
     end: Annotated[float | None, Option(metavar="SECONDS", help="Show up to this time.")] = None,
+    force: Force = False,
 ) -> None:
     """Play a recording as an animated skeleton, with its labels and detections on a timeline."""
     import kinelex as kx
     from kinelex.plot.playback import check_suffix
+    from kinelex.project.files import labels_beside
+    from kinelex.project.outputs import Content, check_outputs, replacing
 
     output = output or Path(f"{file.resolve().stem}.html")
     check_suffix(output)
-    check_output(output, [file, model, *(labelling.labels or ()), reading.skeleton])
+    inputs = [file, model, *(labelling.labels or labels_beside(file)), reading.skeleton]
+    check_outputs([output], Content.PAGE, inputs, force)
     trained = model and (kx.load(model) if tuning == Tuning() else tuning.detector(model))
     people = reading.read(file, trained)
-    labelled, tracks = _labelled(file, labelling, reading, trained), {}
+    labelled = _labelled(file, labelling, reading, trained)
+    tracks = {}
     for person in people:
         whose = f", person {person.person}" if len(people) > 1 else ""
         if person.person in labelled:
             tracks["labelled" + whose] = labelled[person.person]
         if trained is not None and ((events := _detected(trained, person)) or person is people[0]):
             tracks["detected" + whose] = events
-    with working("Drawing"):
+    with working("Drawing"), replacing(output):
         kx.plot.show(_part(people, start, end), output, tracks)
     print_text(str(output))
 
@@ -54,7 +58,7 @@ def _labelled(file: Path, labelling: Labelling, reading: Reading, model: Any) ->
     """By person. Labels that were asked for must fit the file, while those that only lie beside it need not."""
     from kinelex.project.files import labels_beside
 
-    asked, found = labelling != Labelling(), dict[object, list["Event"]]()
+    asked = labelling != Labelling()
     if not (asked or labels_beside(file)):
         return {}
     try:
@@ -64,6 +68,7 @@ def _labelled(file: Path, labelling: Labelling, reading: Reading, model: Any) ->
             raise
         note(f"Shown without labels. {error}")
         return {}
+    found: dict[object, list[Event]] = {}
     for recording, annotation in zip(corpus.recordings, corpus.annotations, strict=True):
         events = annotation if isinstance(annotation, list) else [_throughout(annotation, recording)]
         found.setdefault(recording.person, []).extend(events)

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from kinelex.cli.guard import check_output
 from kinelex.cli.options import AsJson, Data, Labelling, Reading
-from kinelex.cli.output import print_json, print_table, say, working
+from kinelex.cli.output import Force, print_json, print_table, say, working
 from kinelex.cli.tuning import Training
 
 if TYPE_CHECKING:
@@ -21,6 +20,7 @@ def train(
     labelling: Labelling,
     training: Training,
     reading: Reading,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Learn actions from labelled recordings, and save the model."""
@@ -28,15 +28,19 @@ def train(
     from kinelex.models import methods
     from kinelex.models.storage import save
     from kinelex.project.files import labels_beside
+    from kinelex.project.outputs import Content, check_outputs, replacing
 
-    check_output(output, [data, *(labelling.labels or labels_beside(data)), reading.skeleton])
+    inputs = [data, *(labelling.labels or labels_beside(data)), reading.skeleton]
+    check_outputs([output], Content.MODEL, inputs, force)
     methods.check_method(training.method)
     corpus = labelling.load(data, replace(reading, joints=None))
-    rows, reader = _examples(corpus), reading.reader()
+    rows = _examples(corpus)
+    reader = reading.reader()
     settings = training.settings([row["label"] for row in rows])
     with working("Training"):
         model = project.train(corpus, training.method, options=reader.options, joints=reader.joints, **settings)
-    save(model, output)
+    with replacing(output):
+        save(model, output)
     (print_json if as_json else print_table)(rows)
     say(f"Saved the {type(model).__name__} as {output}.")
 
@@ -45,7 +49,8 @@ def _examples(corpus: "Corpus") -> list[dict[str, Any]]:
     """For each label: how many examples there are, by how many subjects, and how long they usually last."""
     from statistics import median
 
-    clips, rows = corpus.clips(), []
+    clips = corpus.clips()
+    rows = []
     for label in sorted(set(clips.annotations)):
         own = [clip for clip, name in zip(clips.recordings, clips.annotations, strict=True) if name == label]
         seconds = [clip.span[1] - clip.span[0] for clip in own if clip.times is not None]

@@ -85,19 +85,22 @@ def _position(point: Any, width: int, height: int) -> list[float] | None:
 
 
 def hello(skeleton: str) -> str:
+    """The message that tells a server what the frames hold."""
     return json.dumps({"type": "hello", "skeleton": skeleton, "up": "y", "image_size": None, "mirrored": False})
 
 
 def to_stdout(frames: Iterable[Frame], skeleton: str) -> None:
+    """Print the messages that a server would get, one to a line."""
     print(hello(skeleton))
     for frame in frames:
         print(json.dumps(frame), flush=True)
 
 
-def to_csv(frames: Iterable[Frame], skeleton: str, path: Path) -> None:
-    if path.exists():
-        raise ValueError(f"{path} exists already. Choose another name.")
-    with path.open("x", newline="", buffering=1) as file:
+def to_csv(frames: Iterable[Frame], skeleton: str, path: Path, force: bool) -> None:
+    """Write a row for each frame as it comes, so that stopping loses nothing."""
+    if path.exists() and not force:
+        raise ValueError(f"{path} exists already. Write to another file, or replace it with --force.")
+    with path.open("w" if force else "x", newline="", buffering=1) as file:
         table = csv.writer(file)
         table.writerow(["time", "frame", *(f"{joint}_{axis}" for joint in JOINTS[skeleton] for axis in "xyz"), "axes"])
         for number, (seconds, scene) in enumerate(groupby(frames, key=lambda frame: frame["time"])):
@@ -141,6 +144,7 @@ def to_server(frames: Iterable[Frame], skeleton: str, address: str) -> None:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    """Run the script, and give its exit status."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", nargs="?", default="0", help="a video file, or the number of a camera (default: 0)")
     parser.add_argument("--hands", action="store_true", help="track up to two hands instead of one body")
@@ -148,16 +152,17 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument(
         "--to", default="ws://127.0.0.1:8765", help="a server, a new .csv file, or - for output (default: %(default)s)"
     )
+    parser.add_argument("--force", action="store_true", help="replace the .csv file if it exists")
     options = parser.parse_args(arguments)
     warnings.filterwarnings("ignore", module="google.protobuf")  # about MediaPipe's own code
     skeleton = "mediapipe-hand" if options.hands else "mediapipe-pose"
-    video = pictures(options.source, options.mirrored)
+    tracker = tracked(pictures(options.source, options.mirrored), skeleton)
     try:
-        frames = tracked(chain([next(video)], video), skeleton)  # a source that cannot be read stops it here
+        frames = chain([next(tracker)], tracker)  # a source or a tracker that fails stops it here, before any writing
         if options.to == "-":
             to_stdout(frames, skeleton)
         elif options.to.lower().endswith(".csv"):
-            to_csv(frames, skeleton, Path(options.to))
+            to_csv(frames, skeleton, Path(options.to), options.force)
         else:
             to_server(frames, skeleton, options.to)
     except (OSError, ValueError) as error:

@@ -1,0 +1,153 @@
+"""The files that a search's events are written to: a label table, JSON, ELAN documents or a BORIS project."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from kinelex._util.atomic import atomic_write
+from kinelex.core.errors import KinelexError, note
+from kinelex.core.event import Event
+from kinelex.io.labels import Mark, write_labels
+from kinelex.project.journal import Journal
+from kinelex.project.outputs import Content, content_of, replacing
+
+Found = dict[Path, list[Event]]  # by recording
+Targets = dict[Path, list[Path]]  # each file to write, and the recordings that it is about
+
+_SUFFIXES = (".csv", ".tsv", ".json", ".eaf", ".boris")
+
+
+def without_results(files: list[Path], output: Path | None) -> list[Path]:
+    """Leave out what an earlier run wrote for this output, and its backups, which a pattern such as *.csv brings in.
+
+    Parameters
+    ----------
+    files : list of Path
+        What was given as recordings.
+    output : Path or None
+        The name that the user gave for the events.
+
+    Returns
+    -------
+    list of Path
+        The rest; but all of `files` if nothing else was given.
+    """
+    if output is None:
+        return files
+
+    def is_result(file: Path) -> bool:
+        named_alike = file.name.startswith(f"{output.stem}.") and file.parent.resolve() == output.parent.resolve()
+        return named_alike and content_of(file) is Content.LABELS
+
+    return [file for file in files if not is_result(file)] or files
+
+
+def targets_for(output: Path | None, recordings: list[Path]) -> Targets:
+    """Name the files to write. ELAN needs one for each recording, named OUTPUT.RECORDING.eaf.
+
+    Parameters
+    ----------
+    output : Path or None
+        The name that the user gave. Its suffix picks the format.
+    recordings : list of Path
+        What is going to be searched.
+
+    Returns
+    -------
+    dict
+        For each file to write, the recordings that it is about.
+    """
+    if output is None:
+        return {}
+    if output.suffix.lower() not in _SUFFIXES:
+        raise KinelexError(f"Cannot write {output}: the name should end in {', '.join(_SUFFIXES)}.")
+    if output.suffix.lower() != ".eaf" or len(recordings) == 1:
+        return {output: recordings}
+    targets = {}
+    taken = set()
+    last_number: dict[str, int] = {}
+    for file in recordings:
+        name = file.stem
+        while name.casefold() in taken:
+            last_number[file.stem] = last_number.get(file.stem, 1) + 1
+            name = f"{file.stem}.{last_number[file.stem]}"
+        taken.add(name.casefold())
+        targets[output.with_suffix(f".{name}.eaf")] = [file]
+    return targets
+
+
+def write_events(targets: Targets, found: Found, journal: Journal) -> None:
+    """Write each target. One that lacks some of its recordings replaces only a result that lacked some too.
+
+    Parameters
+    ----------
+    targets : dict
+        From `targets_for`.
+    found : dict
+        The events of each recording that was searched without an error.
+    journal : Journal
+        Remembers which targets are incomplete, and holds the events that are not written.
+    """
+    for target, recordings in targets.items():
+        own = {file: found[file] for file in recordings if file in found}
+        if len(own) == len(recordings):
+            _write(target, own)
+        elif not own:
+            continue
+        elif content_of(target) is Content.NOTHING or journal.is_incomplete(target):
+            _write(target, own)
+            journal.mark_incomplete(target)
+        else:
+            note(
+                f"{target} is left as it was, since {len(recordings) - len(own)} of {len(recordings)} files failed. "
+                "The others' events are saved: mend or leave out those files, and run this again to write them."
+            )
+
+
+def event_rows(found: Found) -> list[dict[str, Any]]:
+    """The events as JSON has them.
+
+    Parameters
+    ----------
+    found : dict
+        The events of each recording.
+
+    Returns
+    -------
+    list of dict
+        For each event, `file` and the fields of `Event`.
+    """
+    return [{"file": str(file), **asdict(event)} for file, events in found.items() for event in events]
+
+
+def _write(target: Path, found: Found) -> None:
+    with replacing(target):
+        if target.suffix.lower() == ".json":
+            with atomic_write(target) as output:
+                output.write(json.dumps(event_rows(found), indent=2).encode())
+            return
+        names = {file: seen_from(target.parent, file) for file in found}
+        write_labels(target, [Mark.of(names[file], event) for file in found for event in found[file]], names.values())
+
+
+def seen_from(folder: Path, file: Path) -> str:
+    """A label file names its recordings from where it lies, so that it can be trained on wherever that is done.
+
+    Parameters
+    ----------
+    folder : Path
+        Where the label file lies.
+    file : Path
+        A recording.
+
+    Returns
+    -------
+    str
+        The way from one to the other, with forward slashes.
+    """
+    try:
+        return Path(os.path.relpath(file.resolve(), folder.resolve())).as_posix()
+    except ValueError:  # on another drive
+        return file.resolve().as_posix()
