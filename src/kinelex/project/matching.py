@@ -30,19 +30,24 @@ class Directory:
     def __init__(self, folder: Path, files: Sequence[Path], named: Iterable[tuple[Mark, Path]] = ()) -> None:
         self._folder = folder
         self._files = {file.resolve(): file for file in files}
-        self._parents = {_plain(file.parent.name) for file in files}
+        self._children: dict[Path, set[Path]] = {}
+        self._descendants: dict[str, set[Path]] = {}  # by the name of each folder above them
+        for file in files:
+            self._children.setdefault(file.parent.resolve(), set()).add(file)
+            for name_above in _telling(file.absolute().parent):
+                self._descendants.setdefault(name_above, set()).add(file)
         self._folders_by_name: dict[str, set[str]] = {}  # what the label files say of where each name lies
         for mark, beside in named:
             for name in _names(mark):
                 self._folders_by_name.setdefault(_plain(name.name), set()).update(self._said(mark, name, beside))
         self._said_folders = set().union(*self._folders_by_name.values())
-        self._named: dict[str, list[Path]] = {}
-        self._videos: dict[str, list[Path]] = {}
+        self._named: dict[str, set[Path]] = {}
+        self._videos: dict[str, set[Path]] = {}
         for file in files:
-            self._named.setdefault(_plain(file.name), []).append(file)
+            self._named.setdefault(_plain(file.name), set()).add(file)
             stem = _plain(file.name if file.is_dir() else file.stem)
             for video in {stem, _TRACKER_SUFFIX.sub("", stem)}:
-                self._videos.setdefault(video, []).append(file)
+                self._videos.setdefault(video, set()).add(file)
 
     def find(self, mark: Mark, beside: Path) -> Path:
         """The one candidate, or an error that says why there is none."""
@@ -63,10 +68,12 @@ class Directory:
                     return [self._files.get(path.resolve(), path)]
         for name in _names(mark):
             namesakes = self._namesakes(name)
-            if there := [file for file in namesakes if file.parent.resolve() == (beside / name).parent.resolve()]:
-                return there
+            if there := namesakes & self._children.get((beside / name).parent.resolve(), set()):
+                return sorted(there)
             said = self._said(mark, name, beside)
-            if found := [file for file in namesakes if not self._lies_elsewhere(file, name, said, beside)]:
+            if said and said[-1] in self._descendants:  # take.csv of one folder is not another's
+                namesakes = namesakes & self._descendants[said[-1]]
+            if found := [file for file in sorted(namesakes) if not self._lies_elsewhere(file, name, said, beside)]:
                 shared = {file: len(set(said) & set(_telling(file.absolute().parent))) for file in found}
                 most = max(shared.values())
                 return [file for file in found if shared[file] == most]
@@ -76,9 +83,9 @@ class Directory:
         """Of a mark that fits no recording here: whether it names another that exists, or a namesake elsewhere."""
         return bool(self.candidates(mark, beside)) or any(map(self._namesakes, _names(mark)))
 
-    def _namesakes(self, name: PurePosixPath) -> list[Path]:
+    def _namesakes(self, name: PurePosixPath) -> set[Path]:
         key = _plain(name.name)
-        return self._named.get(key) or self._videos.get(_STAND_IN.sub("", key), [])
+        return self._named.get(key) or self._videos.get(_STAND_IN.sub("", key), set())
 
     def _said(self, mark: Mark, name: PurePosixPath, beside: Path) -> list[str]:
         """The folders that go with a name: the label file's own, the video's, and those in the name."""
@@ -89,8 +96,6 @@ class Directory:
         actual = _telling(file.absolute().parent)
         if not (foreign := [folder for folder in said if folder not in actual]):
             return False
-        if said[-1] in foreign and said[-1] in self._parents:
-            return True
         # Folders above the project say nothing, since projects are moved and renamed.
         inner = _telling(_below(file.parent, self._folder)) + _telling(_below(file.parent, beside))
         unsaid = set(inner) - set(said)
