@@ -123,6 +123,7 @@ class OscOutput:
             self._socket.sendto(encode(message), self._address)
 
     def close(self) -> None:
+        """Release the socket."""
         self._socket.close()
 
 
@@ -150,9 +151,11 @@ class OscInput(asyncio.DatagramProtocol):
         self._notes_left = _MOST_NOTES
 
     def connection_made(self, transport: Any) -> None:
+        """Keep the way back to the senders."""
         self._transport = transport
 
     def datagram_received(self, packet: bytes, address: Any) -> None:
+        """Hand each message of a packet to its sender's session."""
         for part in unbundled(packet):
             if not (sender := self._senders.pop(address, None) or self._admit(part, address)):
                 return
