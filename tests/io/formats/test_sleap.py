@@ -106,6 +106,20 @@ def test_analysis_hdf5_in_any_order_of_axes(tmp_path, axes):
     assert_array_equal(np.stack([cock.positions, hen.positions], axis=1), tracks)
 
 
+@pytest.mark.parametrize("score", [np.nan, 0.9])
+def test_only_tracks_that_a_tracker_made_are_trusted(tmp_path, score):
+    tracks = np.array([[BIRD * 2, BIRD + 500]] * 6)
+    tracks[3] = tracks[3, ::-1]
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["tracks"] = tracks.transpose(1, 3, 2, 0)
+        file["tracking_scores"] = np.full((2, 6), score)
+        file["node_names"] = np.array(NODES, "S")
+        file["track_names"] = [b"track_0", b"track_1"]
+    first, _ = kx.read(tmp_path / "a.h5")
+    assert first.person == "track_0"
+    assert_array_equal(first.positions, tracks[:, 0] if score > 0 else [BIRD * 2] * 6)
+
+
 @pytest.mark.parametrize("row_for_each", ["instance", "frame", "point"])
 def test_csv_has_y_down(save, row_for_each):
     names = [f"{node}.{field}" for node in NODES for field in ("x", "y", "score")]

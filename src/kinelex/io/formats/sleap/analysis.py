@@ -9,7 +9,7 @@ from kinelex.io import hdf5
 from kinelex.io.formats.sleap.instances import give_skeleton, give_tracks
 from kinelex.io.poses import Poses, check_shape
 
-_WANTED = r"tracks(@dims)?|(track|node)_names|edge_inds|@(skeleton_symmetries|video_backend_metadata)"
+_WANTED = r"tracks(@dims)?|(track|node)_names|tracking_scores|edge_inds|@(skeleton_symmetries|video_backend_metadata)"
 _AXES = ["frame", "track", "node", "xy"]
 _USUAL_AXES = '["track", "xy", "node", "frame"]'
 
@@ -32,5 +32,9 @@ def read_analysis(path: Path) -> Poses:
         [nodes.index(name) for name in pair] for pair in json.loads(contents.get("@skeleton_symmetries", "[]"))
     ]
     give_skeleton(poses, nodes, contents.get("edge_inds", ()), symmetries)
-    give_tracks(poses, owners, [hdf5.text_of(name) for name in contents["track_names"]])
+    names = [hdf5.text_of(name) for name in contents["track_names"]]
+    give_tracks(poses, owners, names)
+    # Where no tracker ran, sleap-io makes up a track for each place in a frame's list of instances.
+    untracked = not np.any(contents.get("tracking_scores", 1) > 0)
+    poses.ids_may_swap = untracked and names == [f"track_{at}" for at in range(len(names))]
     return poses
