@@ -87,7 +87,7 @@ class Workers:
             with threadpool_limits(1):
                 yield from enumerate(function(shared, item) for item in items)
             return
-        tasks = [_Task(function, index, item) for index, item in enumerate(items)]
+        tasks = [_WorkItem(function, index, item) for index, item in enumerate(items)]
         if self.scheduler is None:
             reports = _in_processes(tasks, shared, self.jobs)
         else:
@@ -104,14 +104,14 @@ class Workers:
                     raise KinelexError(_DYING + ("See their logs." if self.scheduler else "Try fewer --jobs."))
 
 
-class _TaskReport(NamedTuple):
+class _WorkReport(NamedTuple):
     place: int  # of the item
     answer: Any = None
     notes: Sequence[Warning | str] = ()
     fatal: bool = False
 
 
-class _Task:
+class _WorkItem:
     """One item of work. Dask looks inside tuples and dataclasses for its own tasks, and leaves this alone."""
 
     def __init__(self, function: Callable[..., Any], place: int, item: object) -> None:
@@ -119,16 +119,16 @@ class _Task:
         self.place = place
         self.item = item
 
-    def run(self, shared: object) -> _TaskReport:
+    def run(self, shared: object) -> _WorkReport:
         from threadpoolctl import threadpool_limits
 
         threadpool_limits(1)
         with warnings.catch_warnings(record=True) as notes:
             warnings.simplefilter("always", UserWarning)
             answer = self.function(shared, self.item)
-        return _TaskReport(self.place, answer, [each.message for each in notes])
+        return _WorkReport(self.place, answer, [each.message for each in notes])
 
-    def run_from(self, folder: Path) -> _TaskReport:
+    def run_from(self, folder: Path) -> _WorkReport:
         """While it runs, a file in the folder says so. That file is what a dead worker leaves."""
         _folders.add(folder)
         shared = _unpickled(folder / "shared")
@@ -139,13 +139,13 @@ class _Task:
         return report
 
 
-def _in_processes(tasks: list[_Task], shared: object, jobs: int) -> Generator[_TaskReport, None, None]:
+def _in_processes(tasks: list[_WorkItem], shared: object, jobs: int) -> Generator[_WorkReport, None, None]:
     """One worker's death ends them all. The tasks that were running then run one at a time, to find the cause."""
     from joblib import Parallel, delayed, effective_n_jobs
 
     processes = max(2, min(effective_n_jobs(jobs), len(tasks)))  # for one, joblib would use this process
     waiting = {task.place: task for task in tasks}
-    suspects: list[_Task] = []
+    suspects: list[_WorkItem] = []
     false_starts = 0
     with tempfile.TemporaryDirectory(prefix="kinelex-") as name:
         folder = Path(name)
@@ -166,7 +166,7 @@ def _in_processes(tasks: list[_Task], shared: object, jobs: int) -> Generator[_T
                     raise KinelexError(_DYING + "Try fewer --jobs.") from error
                 if alone and interrupted:
                     del waiting[alone.place]
-                    yield _TaskReport(alone.place, fatal=True)
+                    yield _WorkReport(alone.place, fatal=True)
                 else:
                     suspects += [waiting[place] for place in interrupted]
 
@@ -193,7 +193,7 @@ def _follow(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _on_cluster(tasks: list[_Task], shared: object, address: str) -> Generator[_TaskReport, None, None]:
+def _on_cluster(tasks: list[_WorkItem], shared: object, address: str) -> Generator[_WorkReport, None, None]:
     distributed = import_extra("distributed", "cluster")
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -211,15 +211,15 @@ def _on_cluster(tasks: list[_Task], shared: object, address: str) -> Generator[_
             suspects = yield from _submitted(client, tasks, data)
             for task in suspects:  # Dask also blames the tasks that merely shared a worker with the cause
                 if (yield from _submitted(client, [task], data)):
-                    yield _TaskReport(task.place, fatal=True)
+                    yield _WorkReport(task.place, fatal=True)
         except (CancelledError, distributed.comm.CommClosedError) as error:
             raise KinelexError(f"The scheduler at {address} went away. Start it, and run this again.") from error
 
 
-def _submitted(client: Any, tasks: list[_Task], data: object) -> Generator[_TaskReport, None, list[_Task]]:
+def _submitted(client: Any, tasks: list[_WorkItem], data: object) -> Generator[_WorkReport, None, list[_WorkItem]]:
     """Yield the tasks' reports, and return the tasks that Dask gave up because their workers died."""
     distributed = import_extra("distributed", "cluster")
-    futures = dict(zip(client.map(_Task.run, tasks, shared=data, pure=False), tasks, strict=True))
+    futures = dict(zip(client.map(_WorkItem.run, tasks, shared=data, pure=False), tasks, strict=True))
     given_up = []
     for future in distributed.as_completed(futures, client.loop):
         try:

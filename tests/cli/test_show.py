@@ -52,3 +52,14 @@ def test_the_recording_is_never_overwritten(kinelex, take):
 def test_both_people_of_a_real_file_are_shown(kinelex, samples, tmp_path):
     assert kinelex("show", next((samples / "ntu").glob("*A058*")), "-o", tmp_path / "two.html").status == 0
     assert len(scene_in(tmp_path / "two.html")["bodies"]) == 2
+
+
+def test_without_a_frame_rate_labels_lie_at_their_frames(kinelex, take):
+    (person,) = kx.read(take)
+    kx.write(kx.Recording(person.positions, skeleton=person.skeleton), take)
+    take.with_name("labels.csv").write_text(
+        "file,label,start_frame,end_frame\ntake.csv,wave,17,55\ntake.csv,clap,90,120\n"
+    )
+    assert "frame rate is unknown" in kinelex("show", take).err
+    (labelled,) = scene_in(take.with_suffix(".html"))["tracks"]
+    assert labelled["events"] == [{"label": "wave", "start": 17, "end": 55}, {"label": "clap", "start": 90, "end": 120}]

@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kinelex._util.atomic import atomic_write
+from kinelex._util.names import legible
 
 _PAGES = Environment(
     loader=PackageLoader("kinelex.plot", "."),
@@ -19,4 +20,4 @@ _PAGES = Environment(
 def write_page(template: str, path: str | os.PathLike[str], **values: Any) -> None:
     page = _PAGES.get_template(f"templates/{template}.html").render(values)
     with atomic_write(path) as file:
-        file.write(page.encode(errors="replace"))
+        file.write(legible(page).encode(errors="replace"))

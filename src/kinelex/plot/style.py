@@ -11,6 +11,8 @@ from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from kinelex._util.names import legible
+
 INK, FAINT = "#273140", "#d9dee6"
 PALETTE = re.findall(r"#[0-9a-f]{6}", resources.files("kinelex.plot").joinpath("draw.js").read_text(encoding="utf-8"))
 
@@ -53,7 +55,8 @@ def colour(index: int) -> str:
 
 def shortened(label: object) -> str:
     """One printable line that fits beside an axis. The middle goes, since long names tend to differ at the ends."""
-    text, half = "".join(each if each.isprintable() else " " for each in str(label)), _LONGEST_LABEL // 2
+    text = "".join(each if each.isprintable() else " " for each in legible(str(label)))
+    half = _LONGEST_LABEL // 2
     return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
 
 

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
+from kinelex._util.names import legible
 from kinelex.core.errors import KinelexError, listing
 from kinelex.core.recording import Recording
 from kinelex.io.labels import Mark
@@ -30,6 +31,7 @@ class Directory:
     def __init__(self, folder: Path, files: Sequence[Path], named: Iterable[tuple[Mark, Path]] = ()) -> None:
         self._folder = folder
         self._files = {file.resolve(): file for file in files}
+        self._respelled = {legible(str(path)): file for path, file in self._files.items() if _is_undecodable(path)}
         self._children: dict[Path, set[Path]] = {}
         self._descendants: dict[str, set[Path]] = {}  # by the name of each folder above them
         for file in files:
@@ -66,6 +68,8 @@ class Directory:
             for path in (beside / name, self._folder / name):
                 if not _STAND_IN.search(_plain(name.name)) and name.name and os.path.exists(path):  # noqa: PTH110
                     return [self._files.get(path.resolve(), path)]
+                if self._respelled and (file := self._respelled.get(legible(os.path.realpath(path)))):
+                    return [file]
         for name in _names(mark):
             namesakes = self._namesakes(name)
             if there := namesakes & self._children.get((beside / name).parent.resolve(), set()):
@@ -150,5 +154,10 @@ def _telling(folder: PurePath) -> list[str]:
     return [name for name in map(_plain, folder.parts) if not _KIND_OF_FILE.fullmatch(name)]
 
 
+def _is_undecodable(path: Path) -> bool:
+    """Such a path cannot stand in a label file as it is."""
+    return legible(str(path)) != str(path)
+
+
 def _plain(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFC", legible(name)).casefold()

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from kinelex._util.names import legible
 from kinelex.core.errors import KinelexError
 from kinelex.core.event import BACKGROUND, is_background
 from kinelex.io.labels.boris import read_boris
@@ -86,7 +88,8 @@ def write_labels(path: str | os.PathLike[str], marks: Sequence[Mark], files: Ite
         Recordings to include even if they have no marks.
     """
     path = Path(path)
-    files = list(dict.fromkeys([*files, *(mark.file for mark in marks)]))
+    marks = [_legible(mark) for mark in marks]
+    files = list(dict.fromkeys([*map(legible, files), *(mark.file for mark in marks)]))
     match path.suffix.lower():
         case ".csv" | ".tsv":
             write_label_table(path, marks)
@@ -98,3 +101,9 @@ def write_labels(path: str | os.PathLike[str], marks: Sequence[Mark], files: Ite
             raise KinelexError(f"Cannot write {path}: an ELAN document is about one recording, not {len(files)}.")
         case _:
             raise KinelexError(f"Cannot write {path}: a label file ends in {', '.join(SUFFIXES)}.")
+
+
+def _legible(mark: Mark) -> Mark:
+    """Labels and subjects may be the names of folders, so they too can hold bytes that are no text."""
+    subject = mark.subject and legible(mark.subject)
+    return replace(mark, file=legible(mark.file), label=legible(mark.label), subject=subject)
