@@ -44,7 +44,8 @@ def demo(
     say(f"Learning {len(_TAUGHT)} actions from {len(lessons)} clips of {_TEACHERS} simulated performers.")
     with working("Training"):
         model = project.train(training, method)
-        named, found = _named(model, clips), _found(model, stream)
+        named = _named(model, clips)
+        found = _found(model, stream)
     if as_json:
         print_json({"simulated": True, "clips": named, "stream": found})
         return
