@@ -63,3 +63,10 @@ def test_without_a_frame_rate_labels_lie_at_their_frames(kinelex, take):
     assert "frame rate is unknown" in kinelex("show", take).err
     (labelled,) = scene_in(take.with_suffix(".html"))["tracks"]
     assert labelled["events"] == [{"label": "wave", "start": 17, "end": 55}, {"label": "clap", "start": 90, "end": 120}]
+
+
+def test_labels_in_frames_keep_their_place_without_a_rate(kinelex, tmp_path, streams):
+    kx.write(streams.recordings[0].replace(fps=None), tmp_path / "day.csv")
+    (tmp_path / "labels.csv").write_text("file,label,start_frame,end_frame\nday.csv,bow,90,120\nday.csv,background,,")
+    kinelex("show", tmp_path / "day.csv", "-o", tmp_path / "day.html")
+    assert '"events": [{"end": 120.0, "label": "bow", "start": 90.0}]' in (tmp_path / "day.html").read_text()

@@ -36,9 +36,10 @@ def convert(
 
 def _holds_labels(file: Path, reading: Reading) -> bool:
     from kinelex.io import is_recording
-    from kinelex.io.labels import SUFFIXES
+    from kinelex.io.labels import READ_SUFFIXES
 
-    return file.suffix.lower() in SUFFIXES and not (reading.format or reading.skeleton or is_recording(file))
+    named_like_labels = file.name.lower().endswith(READ_SUFFIXES)
+    return named_like_labels and not (reading.format or reading.skeleton or is_recording(file))
 
 
 def _convert_recording(file: Path, output: Path, reading: Reading) -> None:

@@ -69,23 +69,18 @@ def _labelled(file: Path, labelling: Labelling, reading: Reading, model: Any) ->
         note(f"Shown without labels. {error}")
         return {}
     found: dict[object, list[Event]] = {}
-    for recording, annotation in zip(corpus.recordings, corpus.annotations, strict=True):
-        events = annotation if isinstance(annotation, list) else [_throughout(annotation, recording)]
+    for recording, events in zip(corpus.recordings, corpus.events, strict=True):
         found.setdefault(recording.person, []).extend(events)
     return found
 
 
 def _detected(model: Any, person: "Recording") -> list["Event"]:
+    from kinelex.core.corpus import actions_in
+
     if hasattr(model, "detect") and person.times is not None:
         return list(model.detect(person))
     label = getattr(model, "recognizer_", model).recognize(person).label
-    return [] if label is None else [_throughout(label, person)]
-
-
-def _throughout(label: str, recording: "Recording") -> "Event":
-    from kinelex.core.event import Event
-
-    return Event(label, *((0, len(recording)) if recording.times is None else recording.span))
+    return [] if label is None else actions_in(person, label)
 
 
 def _part(people: list["Recording"], start: float | None, end: float | None) -> list["Recording"]:
