@@ -11,8 +11,8 @@ PAIR = Skeleton(["a", "b"], [("a", "b")])
 
 
 def counting(frames, dims=3):
-    """Every coordinate is its frame's number."""
-    return np.broadcast_to(np.arange(frames, dtype=float)[:, None, None], (frames, 2, dims))
+    """Every x is its frame's number."""
+    return np.broadcast_to(np.arange(frames, dtype=float)[:, None, None], (frames, 2, dims)) + np.arange(dims)
 
 
 def test_a_rate_gives_the_times():

@@ -148,10 +148,9 @@ def test_a_c3d_parameter_that_would_crash_ezc3d_is_refused(samples, tmp_path, na
 
 
 @pytest.mark.parametrize("cell", ["", "nan", "NA", " 7 ", '"7"', "1e400", "+7"])
-def test_small_and_large_tables_are_parsed_alike(save, monkeypatch, cell):
-    path = save("a.csv", [["time", "person", *columns("ab", "xy")], [0, "p", 1, 2, 3, 4], [0.1, "p", 5, cell, 7, 8]])
-    (small,) = kx.read(path)
-    monkeypatch.setattr("kinelex.io.tables.parsing._SMALL_BYTES", 0)
-    (large,) = kx.read(path)
-    assert_allclose(small.positions, large.positions)
-    assert (small.person, small.fps, small.seen[1, 0]) == (large.person, large.fps, "7" in cell)
+def test_tidy_and_untidy_tables_are_parsed_alike(save, cell):
+    rows = [["time", "person", *columns("ab", "xy")], [0, "p", 1, 2, 3, 4], [0.1, "p", 5, cell, 7, 8]]
+    (tidy,) = kx.read(save("a.csv", rows))
+    (untidy,) = kx.read(save("b.csv", "\r".join(" , ".join(map(str, row)) for row in rows).replace('" ,', '",')))
+    assert_allclose(tidy.positions, untidy.positions)
+    assert (tidy.person, tidy.fps, tidy.seen[1, 0]) == (untidy.person, untidy.fps, "7" in cell)

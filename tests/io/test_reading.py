@@ -134,36 +134,6 @@ def test_a_mirrored_picture_is_flipped_back(save, pixels):
     assert_allclose(clip.positions, true, rtol=1e-5)
 
 
-@pytest.mark.parametrize(
-    ("column", "stamps"),
-    [
-        ("time", 1.7e9 + np.arange(6) / 25),
-        ("timestamp", 500 + 40 * np.arange(6)),
-        ("timestamp_us", 40_000 * np.arange(6)),
-        ("t", 10**15 + 40_000_000 * np.arange(6)),
-        ("datetime", [f"2024-05-01T23:59:{59.9 + n / 25:.2f}" for n in range(3)] + ["2024-05-02 00:00:00.02"]),
-    ],
-)
-def test_clocks_start_at_zero_in_seconds(save, body, column, stamps):
-    (clip,) = kx.read(save("a.csv", table(body("kinect-v1", len(stamps)), **{column: stamps})), fps=99)
-    assert_allclose(clip.times, np.arange(len(stamps)) / 25, atol=1e-6)
-
-
-def test_fps_replaces_times_that_do_not_tell_frames_apart(save, body):
-    path = save("a.csv", table(body("kinect-v1", 20), time=np.arange(20) // 10))
-    with pytest.raises(kx.KinelexError, match="give fps"):
-        kx.read(path)
-    assert kx.read(path, fps=10)[0].times[-1] == pytest.approx(1.9)
-
-
-@pytest.mark.parametrize("more", [{}, {"person": [1] * 10}])
-def test_bad_times_are_dropped_and_counted_and_a_gap_stays_a_gap(save, body, more):
-    times = [-1, 0, 0.1, 0.1, 0.2, 0.3, 0.15, 0.4, 10.4, 10.5]
-    with pytest.warns(kx.KinelexWarning, match="dropped 3 frames"):
-        (clip,) = kx.read(save("a.csv", table(body("kinect-v1", 10), time=times, **more)))
-    assert (clip.times.tolist(), clip.dropped) == ([0, 0.1, 0.2, 0.3, 0.4, 10.4, 10.5], 3)
-
-
 def test_zeros_nan_and_infinity_are_missing_but_a_centred_root_is_not(save, body):
     positions = body("kinect-v1")
     positions[0], positions[1, 5], positions[2, 6, 0], positions[3, 7, 1] = 0, 0, np.inf, np.nan

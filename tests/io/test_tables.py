@@ -1,11 +1,17 @@
 import csv
+import multiprocessing
+import os
+from datetime import time
 
 import numpy as np
+import openpyxl
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import kinelex as kx
+from kinelex.io.labels import read_labels
 from kinelex.io.tables import read_table, write_table
 
 CLEAN = "time,nose_x,nose_y,left_ear_x,left_ear_y\n0,1.5,-2.25,3,4\n0.5,1234.5,2,,\n61.25,1.75,2,3,4.125\n"
@@ -88,3 +94,71 @@ def test_any_text_reads_back_unchanged(tmp_path_factory, labels):
     path = tmp_path_factory.getbasetemp() / "text.csv"
     write_table(path, {"file": ["a.csv"] * len(labels), "label": labels, "start": [1.5] * len(labels)})
     assert read_table(path).text(1) == labels
+
+
+def test_a_name_that_is_not_utf8(save):
+    assert len(kx.read(save(os.fsdecode(b"caf\xe9.csv"), CLEAN))[0]) == 3
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_forked_workers_read_and_write_once_the_parent_has(save, tmp_path):
+    path = save("take.csv", CLEAN)
+    labels = save("labels.csv", "file,label,start,end\ntake.csv,wave,0,1\n")
+    (clip,) = kx.read(path)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(kx.read, [path]).get(60)[0].times.tolist() == clip.times.tolist()
+        pool.apply_async(kx.write, [clip, tmp_path / "copy.csv"]).get(60)
+        assert pool.apply_async(read_labels, [labels]).get(60)[0].label == "wave"
+        with pytest.raises(kx.KinelexError, match=r"absent\.csv"):
+            pool.apply_async(kx.read, [tmp_path / "absent.csv"]).get(60)
+    assert len(kx.read(tmp_path / "copy.csv")[0]) == 3
+
+
+def test_parquet_reads_like_the_same_csv(save, tmp_path):
+    (expected,) = kx.read(path := save("take.csv", CLEAN))
+    frame = pl.read_csv(path)
+    for times in (
+        pl.col("time"),
+        pl.duration(milliseconds=pl.col("time") * 1000),
+        pl.from_epoch(pl.col("time") * 1e3 + 1e12, "ms"),
+    ):
+        frame.with_columns(time=times).write_parquet(tmp_path / "take.parquet")
+        (clip,) = kx.read(tmp_path / "take.parquet")
+        np.testing.assert_array_equal(clip.positions, expected.positions)
+        np.testing.assert_allclose(clip.times, expected.times)
+
+
+def test_parquet_with_a_row_for_each_point_or_a_list_for_each_joint(tmp_path, fractions):
+    points = pl.DataFrame(fractions.reshape(-1, 3), list("xyz"))
+    points.with_columns(
+        frame=np.arange(198) // 33, type=pl.lit("pose"), landmark_index=np.arange(198) % 33
+    ).write_parquet(tmp_path / "long.parquet")
+    pl.DataFrame({f"landmark_{at}": fractions[:, at].tolist() for at in range(33)}).write_parquet(
+        tmp_path / "lists.parquet"
+    )
+    for name in ("long.parquet", "lists.parquet"):
+        np.testing.assert_allclose(kx.read(tmp_path / name, image_size=(1, 1))[0].positions, fractions, rtol=1e-6)
+
+
+def test_a_workbook_gives_what_its_cells_show(tmp_path):
+    book = openpyxl.Workbook()
+    rows = [
+        ["My labels"],
+        [],
+        ["file", "label", "start", "end", "subject"],
+        ["a.csv", 'a, "b"', 1.5, time(0, 1, 2, 500_000), 7],
+    ]
+    for row in rows:
+        book.active.append(row)
+    book.save(tmp_path / "labels.xlsx")
+    (mark,) = read_labels(tmp_path / "labels.xlsx")
+    assert (mark.label, mark.start, mark.end, mark.subject) == ('a, "b"', 1.5, 62.5, "7")
+    assert mark.place.endswith("line 4")
+    assert not kx.io.is_recording(tmp_path / "labels.xlsx")
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet"])
+def test_a_damaged_workbook_or_parquet_file_is_named(save, name):
+    with pytest.raises(kx.KinelexError, match=rf"{name}: it is not a .*, or it is damaged"):
+        kx.read(save(name, "PAR1 and so on"))

@@ -61,13 +61,16 @@ class Reading:
 
     def reader(self, model: object = None) -> "Reader":
         """Where an option was not given, the reader takes what `model` remembers from its training."""
+        from kinelex.io import Precedent
         from kinelex.project import Reader
 
         remembered = getattr(model, "read_options_", None)
         if remembered and self.mirrored is False:
             remembered = replace(remembered, mirrored=False)
         joints = tuple(filter(None, map(str.strip, (self.joints or "").split(","))))
-        return Reader(self.options(), joints, self.person, remembered)
+        layout = getattr(model, "layout_", None)
+        precedent = Precedent(layout.source, layout.up) if layout else None
+        return Reader(self.options(), joints, self.person, remembered, precedent)
 
     def read(self, path: Path, model: object = None) -> list["Recording"]:
         """One Recording for each chosen person in the file, the main one first."""

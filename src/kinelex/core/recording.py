@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kinelex.core.arrays import Bools, Floats
+from kinelex.core.clock import advancing, continued
 from kinelex.core.errors import KinelexError, note
 from kinelex.core.skeleton import Skeleton
 
@@ -17,12 +18,41 @@ TIME_TOLERANCE = 1e-6
 
 
 class Recording:
-    """`positions` is (frames, joints, 2 or 3) in any unit of length, with NaN for a joint that was not seen.
+    """One person's joint positions over time.
 
-    Give `fps`, or `times` in seconds for uneven frames, or neither when the rate is unknown. Frames whose time is
-    negative, repeated or out of order are dropped, and counted in `dropped`. `up` is the axis that points up: "-y"
-    for images, and None for a view from above. `subject` is who performed, and `person` which track of its file
-    this is. With `copy=False`, a float32 array becomes the recording's own, and may be changed.
+    Parameters
+    ----------
+    positions : array of shape (frames, joints, 2 or 3)
+        In any unit of length, with NaN for a joint that was not seen. A frame of zeros is one in which nobody was seen.
+    skeleton : Skeleton
+        The joints, in order.
+    fps : float, optional
+        Frames a second. Give it, or `times`, or neither when the rate is unknown.
+    times : array of shape (frames,), optional
+        Seconds, for uneven frames. Frames whose time is negative, repeated or out of order are dropped. Where the
+        clock goes back and carries on, as at midnight, the times go on from before.
+    numbers : array of shape (frames,), optional
+        Which frames of the video these are, counted from 0, if some were left out. Labels in frames refer to them.
+    up : {"y", "-y", "z", "-z", "x", "-x", None}, default "y"
+        The axis that points up: "-y" for images, and None for a view from above.
+    name : str, optional
+        What messages call it. Recordings with one name are held out together.
+    subject : str or int, optional
+        Who performed.
+    person : str or int, optional
+        Which track of its file this is.
+    copy : bool, default True
+        If False, a float32 array becomes the recording's own, and may be changed.
+
+    Attributes
+    ----------
+    positions : float32 array of shape (frames, joints, 2 or 3)
+    fps : float or None
+        As given, or as the times show.
+    times : array of shape (frames,) or None
+        None when the rate is unknown.
+    dropped : int
+        How many frames were dropped for their time.
     """
 
     def __init__(
@@ -32,6 +62,7 @@ class Recording:
         fps: float | None = None,
         times: ArrayLike | None = None,
         *,
+        numbers: ArrayLike | None = None,
         up: str | None = "y",
         name: str | None = None,
         subject: str | int | None = None,
@@ -50,6 +81,7 @@ class Recording:
             raise self._error(f"fps must be a positive number, not {fps!r}.")
         self.fps: float | None = None if fps is None else float(fps)
         self.times: Floats | None = None
+        self.numbers = None if numbers is None else self._for_each_frame(numbers, "numbers")
         if times is not None:
             self._set_times(times)
         elif self.fps:
@@ -99,13 +131,16 @@ class Recording:
         first, stop = np.searchsorted(self.seconds, [start - TIME_TOLERANCE, end - TIME_TOLERANCE])
         part = object.__new__(Recording)
         vars(part).update(vars(self), positions=self.positions[first:stop], times=self.seconds[first:stop], dropped=0)
+        if self.numbers is not None:
+            part.numbers = self.numbers[first:stop]
         return part
 
     def replace(self, **changes: Any) -> "Recording":
         """A copy with some of the constructor's arguments changed. A new `fps` or `times` replaces the whole clock."""
         kept = {name: getattr(self, name) for name in ("positions", "skeleton", "up", "name", "subject", "person")}
         clock = {} if changes.keys() & {"fps", "times"} else {"fps": self.fps, "times": self.times}
-        return Recording(**{**kept, **clock, **changes})
+        same_frames = clock and np.shape(changes.get("positions", self.positions))[:1] == (len(self),)
+        return Recording(**{**kept, **clock, "numbers": self.numbers if same_frames else None, **changes})
 
     def select(self, joints: list[str]) -> "Recording":
         """A copy with only these joints."""
@@ -116,7 +151,7 @@ class Recording:
     def _checked_positions(self, positions: ArrayLike, copy: bool) -> Floats:
         if not isinstance(self.skeleton, Skeleton):
             raise self._error('the skeleton must be a Skeleton, such as Skeleton.named("kinect-v1").')
-        array = self._numbers(positions, np.float32, "positions", copy)
+        array = self._as_array(positions, np.float32, "positions", copy)
         if array.ndim != 3 or array.shape[1] != len(self.skeleton) or array.shape[2] not in (2, 3):
             raise self._error(
                 f"positions must have the shape (frames, {len(self.skeleton)} joints, 2 or 3), not {array.shape}."
@@ -124,13 +159,18 @@ class Recording:
         if not (finite := np.isfinite(array)).all():
             whole = finite[..., 0] & finite[..., 1] & finite[..., -1]
             array.reshape(-1, array.shape[2])[np.flatnonzero(~whole)] = np.nan
+        _hide_zero_frames(array)
         return array
 
-    def _set_times(self, given: ArrayLike) -> None:
-        times = self._numbers(given, np.float64, "times")
-        if times.shape != (len(self),):
-            raise self._error(f"there are {len(self)} frames, but times has the shape {times.shape}.")
-        kept = _advancing(times)
+    def _for_each_frame(self, given: ArrayLike, what: str) -> Floats:
+        values = self._as_array(given, np.float64, what)
+        if values.shape != (len(self),):
+            raise self._error(f"there are {len(self)} frames, but {what} has the shape {values.shape}.")
+        return values
+
+    def _keep_advancing(self, times: Floats) -> Floats:
+        times = continued(times)
+        kept = advancing(times)
         self.dropped = len(times) - int(kept.sum())
         if self.dropped > 2 * len(times) / 3:
             raise self._error(
@@ -138,14 +178,21 @@ class Recording:
             )
         if self.dropped:
             note(f"{self.title}: dropped {self.dropped} frames whose time was negative, repeated or out of order.")
-            self.positions, times = self.positions[kept], times[kept]
+            self.positions = self.positions[kept]
+            self.numbers = None if self.numbers is None else self.numbers[kept]
+        return times[kept]
+
+    def _set_times(self, given: ArrayLike) -> None:
+        times = self._for_each_frame(given, "times")
+        if len(times) and not (times[0] >= 0 and times[-1] < math.inf and (times[1:] > times[:-1]).all()):
+            times = self._keep_advancing(times)
         self.times = times
         if self.fps is None and len(times) > 1:
             steps = np.diff(times)
             # The mean of the ordinary steps, since the median alone is biased by rounded timestamps.
             self.fps = float(f"{1 / steps[steps <= 1.5 * np.median(steps)].mean():.10g}")
 
-    def _numbers(self, values: ArrayLike, dtype: type[np.floating[Any]], what: str, copy: bool = True) -> Floats:
+    def _as_array(self, values: ArrayLike, dtype: type[np.floating[Any]], what: str, copy: bool = True) -> Floats:
         try:
             if isinstance(values, np.ma.MaskedArray):
                 values = np.where(values.mask, np.nan, values.data)
@@ -164,10 +211,10 @@ def check_up(up: object, dims: int) -> None:
         raise KinelexError(f"In {dims}D, up is {choices} or None (a view from above), not {up!r}.")
 
 
-def _advancing(times: Floats) -> Bools:
-    """Which frames come after all that were kept before them."""
-    times = np.where(np.isfinite(times) & (times >= 0), times, -np.inf)
-    # One stray time far ahead would otherwise cost every frame up to it.
-    before, following = np.r_[-np.inf, times[:-3]], times[1:-1]
-    times[:-2][(times[:-2] > times[2:]) & (times[2:] >= following) & (following > before[: len(following)])] = -np.inf
-    return np.asarray(times > np.maximum.accumulate(np.r_[-np.inf, times])[:-1])
+def _hide_zero_frames(positions: Floats) -> None:
+    """Trackers write zeros when nobody is there."""
+    if (np.abs(positions[:, -1, 0]) > 0).all():
+        return
+    suspects = np.unique(np.flatnonzero(positions[:, :, 0] == 0) // positions.shape[1])
+    somebody = (np.abs(positions[suspects]) > 0).any(axis=(1, 2))
+    positions[suspects[~somebody]] = np.nan

@@ -1,9 +1,12 @@
 from .formats import FORMATS as FORMATS
 from .inference.camera import correct_view as correct_view
+from .inference.conventions import Precedent as Precedent
+from .reading import Contents as Contents
 from .reading import ReadOptions as ReadOptions
 from .reading import is_recording as is_recording
 from .reading import read as read
 from .reading import read_file as read_file
 from .reading import read_many as read_many
+from .reading import read_together as read_together
 from .skeleton_file import to_skeleton as to_skeleton
 from .writing import write as write

@@ -41,7 +41,7 @@ def diagnostics(recording: Recording) -> Iterator[Diagnostic]:
 
 def _of_the_whole(recording: Recording, sample: Floats) -> Iterator[Diagnostic]:
     skeleton = recording.skeleton
-    if recording.up and (shown := standing_axis(skeleton, sample)) not in (None, recording.up):
+    if recording.up and (shown := standing_axis(skeleton, sample, recording.up)) not in (None, recording.up):
         yield Diagnostic("axes", f"the body stands with {SPELLED[shown]}, not {SPELLED[recording.up]}; see --up", [])
     if skeleton.name and len(skeleton.bones) > 10 and misfit(skeleton, sample) > _WORST_FIT:
         yield Diagnostic("skeleton", f"the joints seem not to be in the order of {skeleton.name}; see --skeleton", [])
@@ -57,7 +57,8 @@ def _of_the_clock(recording: Recording, present: Bools) -> Iterator[Diagnostic]:
 
 
 def _of_the_motion(recording: Recording, sample: Floats) -> Iterator[Diagnostic]:
-    positions, skeleton = recording.positions, recording.skeleton
+    positions = recording.positions
+    skeleton = recording.skeleton
     size = np.median(sizes_of(sample)) if len(sample) else 0
     steps = np.linalg.norm(np.diff(positions, axis=0), axis=2)
     adjacent = np.diff(recording.clock) < 3 / (recording.fps or 1)

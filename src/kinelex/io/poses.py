@@ -40,7 +40,10 @@ class Poses:
 
     # When each frame is.
     numbers: Floats | None = None  # (frames,): which the file's frames are, of those that were filmed
-    times: Floats | None = None  # (frames,): seconds, from any origin
+    first_number: int | None = None  # that of the video's first frame, where the format fixes it
+    times: Floats | None = None  # (frames,): from any origin
+    time_unit: str | None = "seconds"  # None where the file does not say
+    device_clock: bool = False  # the stamps count from when a sensor was switched on, not from the start of a video
     fps: float | None = None  # as the file states it
     usual_fps: float | None = None  # of the sensor, when the file does not
 
@@ -49,6 +52,7 @@ class Poses:
     often_from_above: bool = False  # as animals are filmed, which a file does not say
     image_size: tuple[float, float] | None = None  # as the file states it
     subject: str | int | None = None
+    zeros_are_positions: bool = False  # in most formats, a joint at the origin is one that was not seen
 
     def state_camera(self, fps: float | None, width: float | None, height: float | None) -> None:
         """Take those that are plausible. A rate beside timestamps is only what the camera aimed at."""
@@ -81,25 +85,3 @@ def sizes_of(positions: Floats) -> Floats:
     by_axis = np.ascontiguousarray(positions.transpose(1, 2, 0))
     extent = np.fmax.reduce(by_axis).astype(np.float64) - np.fmin.reduce(by_axis)
     return np.asarray(np.linalg.norm(extent, axis=0))
-
-
-def hide_unsure(positions: Floats, confidence: Floats, least: float) -> None:
-    """Mark joints below the `least` confidence as not seen. A confidence that is 0 throughout was never filled in."""
-    if (confidence[:100] > 0).any() or (confidence > 0).any():
-        positions.reshape(-1, positions.shape[-1])[np.flatnonzero(confidence < least)] = np.nan
-
-
-def hide_zeros(positions: Floats) -> None:
-    """Mark joints at the origin, or at -1 on every axis, as not seen, unless the body is centred on them."""
-    zero = positions[..., 0] == positions[..., 1]
-    if not zero.any():
-        return
-    x, last = positions[zero][:, [0, -1]].T
-    zero[zero.copy()] = ((x == 0) | (x == -1)) & ((last == x) | (last == 0) | np.isnan(last))
-    rows = np.unique(np.flatnonzero(zero) // zero.shape[1])
-    others = np.where(zero[rows, :, None], np.float32(np.nan), positions[rows])
-    low, high = np.fmin.reduce(others, axis=1), np.fmax.reduce(others, axis=1)
-    with np.errstate(all="ignore"):
-        margin = (high - low).max(axis=1, keepdims=True) / 4
-        centred = ((low <= margin) & (high >= -margin)).all(axis=1) & (low[:, :2] < -margin / 4).any(axis=1)
-    positions[rows[~centred]] = others[~centred]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kinelex.core.errors import KinelexError
 from kinelex.io.tables import Head
+from kinelex.io.tables.storage import is_text
 from kinelex.io.text import open_text
 
 _OPENING_CHARACTERS = 2**18
@@ -23,7 +24,9 @@ class Source:
 
     @cached_property
     def opening(self) -> str:
-        """The start of the file's text."""
+        """The start of the file's text. A workbook or a Parquet file has none."""
+        if not is_text(self.path):
+            return ""
         with open_text(self.path) as file:
             return file.read(_OPENING_CHARACTERS).lstrip()
 

@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from kinelex.core.arrays import Floats, Ints
 from kinelex.core.errors import KinelexError, note
 from kinelex.core.recording import Recording
 from kinelex.io.inference import joints
-from kinelex.io.inference.axes import SPELLED, likely_up, usual_up
+from kinelex.io.inference.axes import SPELLED, standing_axis, usual_up
+from kinelex.io.inference.clock import likely_unit
 from kinelex.io.tables import write_table
 
 
@@ -19,15 +22,20 @@ def write(recordings: Recording | Iterable[Recording], path: str | os.PathLike[s
 
     `frame` replaces `time` when the rate is unknown. `person` is left out for a lone person without an id. A last
     column, `axes`, says which way is up, unless that is y and a reader would take it so.
+
+    Parameters
+    ----------
+    recordings : Recording or list of Recording
+        They share their joints, their axes and a clock.
+    path : path-like
+        Ends in .csv or .tsv. A file that exists is replaced, once the new one is complete.
     """
     people = [recordings] if isinstance(recordings, Recording) else list(recordings)
     _check(people, Path(path))
     first = people[0]
-    clock = np.concatenate([each.clock for each in people])
+    clock = np.concatenate([_stamps(each) for each in people])
     order = np.argsort(clock, kind="stable")
-    columns: dict[str, Any] = {"frame": clock[order].astype(int)} if first.times is None else {"time": clock[order]}
-    if first.fps and len(clock) and clock.min() > 0:  # with frame numbers, a late start is kept on reading
-        columns["frame"] = np.unique(clock, return_inverse=True)[1][order] + max(2, round(clock.min() * first.fps))
+    columns: dict[str, Any] = {_clock_column(first, clock[order]): clock[order]}
     if len(people) > 1 or first.person is not None:
         ids = [str(each.person) for each in people]
         if len(set(ids)) < len(ids) or any(each.person is None for each in people):
@@ -38,12 +46,25 @@ def write(recordings: Recording | Iterable[Recording], path: str | os.PathLike[s
         columns |= {f"{joint}_{'xyz'[axis]}": positions[:, at, axis] for axis in range(first.dims)}
 
     recognised, _ = joints.by_names(first.skeleton.joints)
-    assumed = likely_up(recognised, joints.sample_of(positions), usual_up(recognised))
-    if first.up != "y" or assumed != "y":
+    sample = joints.sample_of(positions)
+    evident = usual_up(recognised, sample) == "y" and standing_axis(recognised, sample) in ("y", None)
+    if first.up != "y" or not evident:
         columns["axes"] = np.full(len(clock), SPELLED[first.up])
     write_table(path, columns)
     if (first.skeleton.bones and not recognised.bones) or first.skeleton.heading != recognised.heading:
         note(f"{path}: a table holds no bones. To get them back, read it with a skeleton file (--skeleton).")
+
+
+def _stamps(recording: Recording) -> Floats | Ints:
+    if recording.times is not None:
+        return recording.times
+    return np.arange(len(recording)) if recording.numbers is None else recording.numbers.astype(np.int64)
+
+
+def _clock_column(recording: Recording, stamps: NDArray[Any]) -> str:
+    if recording.times is None:
+        return "frame"
+    return "time" if likely_unit(np.unique(stamps), None) == "seconds" else "time_s"
 
 
 def _check(people: list[Recording], path: Path) -> None:

@@ -14,7 +14,7 @@ from kinelex.core.event import Event
 from kinelex.core.limits import MAX_JOINTS
 from kinelex.core.skeleton import Skeleton
 from kinelex.io import ReadOptions
-from kinelex.io.poses import hide_zeros
+from kinelex.io.inference.missing import hide_placeholders
 
 MAX_MESSAGE_BYTES = 256 * 1024  # room for the most joints that a skeleton may have
 MAX_NAME_LENGTH = 100
@@ -117,7 +117,7 @@ def _pose(positions: Any, dims: int) -> Floats:
     if pose is None or pose.shape[1:] not in ((2,), (3,)):
         raise KinelexError('"positions" is a list with [x, y, z] or [x, y] for each joint, or null for one not seen.')
     if [0] * pose.shape[1] in positions:
-        hide_zeros(pose[None])
+        hide_placeholders(pose[None])
     return pose
 
 

@@ -1,7 +1,7 @@
 """Which files are recordings, and which of their people and joints to use."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -10,21 +10,38 @@ from kinelex import io
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.read_options import ReadOptions
 from kinelex.core.recording import Recording
+from kinelex.io.inference.conventions import Precedent
+from kinelex.io.labels import ANNOTATOR_SUFFIXES, TABLE_NAMES, is_label_file
 
-MAIN, EVERYBODY = "main", "all"
+MAIN = "main"
+EVERYBODY = "all"
 SKELETON_FILE = "skeleton.json"
-_LABEL_TABLES = ("labels.csv", "labels.tsv")
 _TEXT = (".csv", ".tsv", ".txt", ".json")
 
 
 @dataclass(frozen=True)
 class Reader:
-    """Reads a file's people. `person` is an id, "main" or "all"; `remembered` are a model's `read_options_`."""
+    """Reads the people of a project's files.
+
+    Parameters
+    ----------
+    options : ReadOptions, optional
+        What the files cannot tell.
+    joints : sequence of str, optional
+        Names or patterns such as "left_*". By default, all joints.
+    person : str, optional
+        An id, "main" or "all".
+    remembered : ReadOptions, optional
+        The options of a model's training, which fill in for `options` in the files that they fit.
+    precedent : kinelex.io.Precedent, optional
+        How that model's training files were read.
+    """
 
     options: ReadOptions = field(default_factory=ReadOptions)
     joints: Sequence[str] = ()
     person: str | None = None
     remembered: ReadOptions | None = None
+    precedent: Precedent | None = None
 
     def __call__(self, path: Path) -> list[Recording]:
         return self.chosen(self.everybody(path))
@@ -38,7 +55,12 @@ class Reader:
         )
 
     def everybody(self, path: Path) -> list[Recording]:
-        return [with_joints(track, self.joints) for track in io.read_file(path, self.options, self.remembered).people]
+        contents = io.read_file(path, self.options, self.remembered, self.precedent)
+        return [with_joints(track, self.joints) for track in contents.people]
+
+    def together(self, paths: Iterable[Path]) -> dict[Path, "io.Contents | KinelexError"]:
+        """What each file holds, or what is wrong with it. Files of one tracker get the same skeleton and axes."""
+        return io.read_together(paths, self.options, self.remembered, self.precedent)
 
     def chosen(self, tracks: list[Recording]) -> list[Recording]:
         if self.person in (None, MAIN, EVERYBODY):
@@ -61,19 +83,17 @@ def with_joints(recording: Recording, patterns: Sequence[str]) -> Recording:
     return recording.select([joint for joint in joints if joint in wanted]) if patterns else recording
 
 
-def is_label_file(path: Path) -> bool:
-    return path.name.lower() in _LABEL_TABLES or path.suffix.lower() in (".eaf", ".boris")
-
-
 def labels_beside(file: Path) -> list[Path]:
     """The label file that goes with a single recording, if there is one."""
-    names = (f"{file.stem}.eaf", f"{file.stem}.boris", *_LABEL_TABLES)
+    names = (*(file.stem + suffix for suffix in ANNOTATOR_SUFFIXES), *TABLE_NAMES)
     return [path for name in names if (path := file.parent / name).is_file()][:1]
 
 
 def survey(folder: Path, known: Collection[Path] = ()) -> tuple[list[Path], list[Path]]:
     """The recordings and the label files at any depth. Other files are noted, unless they are hidden or `known`."""
-    recordings, label_files, others = [], [], []
+    recordings = []
+    label_files = []
+    others = []
     accounted_for = {path.resolve() for path in known}
     for path in _entries(folder, set()):
         if path == folder / SKELETON_FILE:
@@ -109,7 +129,7 @@ def is_collection(path: Path) -> bool:
 def _entries(folder: Path, above: set[Path]) -> Iterator[Path]:
     """Files, folders of frames and empty folders. A link back to a folder `above` is not followed."""
     for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "__MACOSX")) or path.name in ("Thumbs.db", "desktop.ini"):
+        if path.name.startswith((".", "~$", "__MACOSX")) or path.name in ("Thumbs.db", "desktop.ini"):
             continue
         if not is_collection(path) or not any(path.iterdir()):
             yield path

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.limits import MAX_FILE_BYTES
 from kinelex.io.formats.detections import Frames, read_frames
-from kinelex.io.inference.flat import holistic_points, layout_of, poses_of
+from kinelex.io.inference.flat import holistic_points, nobody, packing_of, poses_of
 from kinelex.io.poses import Poses
 from kinelex.io.source import Source
 
@@ -27,11 +27,13 @@ def matches(source: Source) -> bool:
 
 def read(source: Source) -> Poses:
     array, extras = _load_frames(source) if source.is_folder else _load(source.path)
+    if not array.size or (array.ndim < 3 and not np.nan_to_num(array).any()):
+        return nobody(len(array) if array.ndim else 0)
     if array.ndim == 2 and source.joints in (None, 75) and (points := holistic_points(array)) is not None:
         array = points
     elif array.ndim == 2:
-        layout = layout_of(array[:: 1 + len(array) // 1000].astype(np.float32), source.joints)
-        array = array[:, layout.columns].reshape(len(array), layout.joints, layout.width)
+        packing = packing_of(array[:: 1 + len(array) // 1000].astype(np.float32), source.joints)
+        array = array[:, packing.columns].reshape(len(array), packing.joints, packing.width)
     elif array.ndim == 4 and len(array) == 3 and array.shape[2:] in ((25, 1), (25, 2), (18, 1), (18, 2)):
         array = array.transpose(1, 3, 2, 0)  # (coordinates, frames, joints, people), as ST-GCN has it
     elif array.ndim == 4 and len(array) < array.shape[1]:
@@ -46,9 +48,11 @@ def read(source: Source) -> Poses:
         poses.numbers = extras["numbers"]
     if array.ndim == 4:
         poses.frames, poses.ids = np.divmod(np.arange(len(poses.positions)), array.shape[1])
-        poses.numbers, poses.ids_may_swap = np.arange(len(array), dtype=np.float64), True
+        poses.numbers = np.arange(len(array), dtype=np.float64)
+        poses.ids_may_swap = True
     if "times" in extras and extras["times"].shape == (len(array),):
         poses.times = extras["times"].astype(np.float64)
+        poses.time_unit = None
     if "fps" in extras and extras["fps"].size == 1:
         poses.fps = float(extras["fps"].item())
     return poses
@@ -62,13 +66,13 @@ def _load_frames(source: Source) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]
     """A folder with a flat array for each frame."""
     found = Frames[NDArray[Any]]("a pose tracker")
 
-    def add_frame(path: Path) -> None:
+    def add_frame(path: Path, _: int) -> None:
         if (row := _load(path)[0]).ndim != 1 or (found.items and row.shape != found.items[0].shape):
             raise KinelexError(f"its shape is {row.shape}, but the frames of a folder are flat and alike.")
         found.add(row)
 
     numbers = np.array(read_frames(source, ".npy", found, add_frame), np.float64)
-    return np.array(found.items)[np.argsort(numbers)], {"numbers": np.sort(numbers)}
+    return np.array(found.items), {"numbers": numbers}
 
 
 def _load(path: Path) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:

@@ -28,4 +28,4 @@ def read(source: Source) -> Poses:
                 if "joint_confidence" in body:  # the sample does not write it, but many copies of it do
                     points = np.hstack([points, as_points(body["joint_confidence"], 1)])
                 found.add(points, body.get("body_id"))
-    return found.poses(3, _LEAST_LEVEL, presets=["azure-kinect"], up="-y")
+    return found.poses(3, _LEAST_LEVEL, presets=["azure-kinect"], up="-y", device_clock=True)

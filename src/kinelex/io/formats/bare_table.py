@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
+from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError, note
-from kinelex.io.inference.clock import in_seconds
-from kinelex.io.inference.flat import layout_of, poses_of
+from kinelex.io.inference.clock import FRAMES, likely_unit
+from kinelex.io.inference.flat import nobody, packing_of, poses_of
 from kinelex.io.poses import Poses
 from kinelex.io.source import Source
 from kinelex.io.tables import Head, Table
@@ -31,10 +32,12 @@ def read(source: Source) -> Poses:
         numeric = [at for at in numeric if at < 3 or any(map(is_number, above[at : at + 1]))]
     table = numbered_table(head, numeric[3:], first)
     values = table.matrix(numeric)
-    layout = layout_of(values[:: 1 + len(values) // 1000], source.joints)
-    poses = poses_of(values[:, layout.columns].reshape(len(values), layout.joints, layout.width))
-    note(f"The columns have no names, and were read as {layout.joints} joints of {layout.width}. See --skeleton.")
-    give_clock(poses, table, numeric[: layout.lead])
+    if not np.nan_to_num(values[:, 3:]).any():
+        return nobody(len(values))
+    packing = packing_of(values[:: 1 + len(values) // 1000], source.joints)
+    poses = poses_of(values[:, packing.columns].reshape(len(values), packing.joints, packing.width))
+    note(f"The columns have no names, and were read as {packing.joints} joints of {packing.width}. See --skeleton.")
+    give_clock(poses, table, numeric[: packing.lead])
     return poses
 
 
@@ -59,12 +62,18 @@ def give_clock(poses: Poses, table: Table, columns: Iterable[int]) -> None:
     for column in columns:
         values = table.seconds(column)
         steps = np.diff(values)
-        if not len(steps) or np.isnan(values).any() or (steps > 0).mean() < 0.8:
+        if not len(steps) or np.isnan(values).any() or not _rises(steps):
             note(f"Column {column + 1} of a table without a header is no joint and no clock, and was left out.")
-        elif (values % 1 == 0).all() and np.median(steps) < 4:
+        elif likely_unit(values, None) == FRAMES:
             poses.numbers = values
         else:
-            poses.times = in_seconds(values, "")
+            poses.times = values
+            poses.time_unit = None
+
+
+def _rises(steps: Floats) -> bool:
+    """As a clock does, even one that is rounded or that restarts. A class's number rises only now and then."""
+    return bool((steps > 0).mean() > 0.2 and np.count_nonzero(steps < 0) < 0.2 * np.count_nonzero(steps))
 
 
 def _counts(row: list[str]) -> bool:

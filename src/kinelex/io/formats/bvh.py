@@ -66,14 +66,15 @@ def read(source: Source) -> Poses:
     bones = [(names[joint.parent], name) for joint, name in zip(joints, names, strict=True) if joint.parent is not None]
     # The period is written with few digits: 0.0083333 means 120 frames a second.
     fps = round(1 / period) if abs(round(1 / period) * period - 1) < 2e-4 else 1 / period
-    return Poses(positions, Skeleton(names, bones), fps=fps, usual_up="y")
+    return Poses(positions, Skeleton(names, bones), fps=fps, usual_up="y", zeros_are_positions=True)
 
 
 def _header(source: Source, lines: Iterator[tuple[int, str]]) -> tuple[list[_Joint], int, float, int]:
     """The joints, the number of frames, the seconds between them, and the header's last line."""
     joints: list[_Joint] = []
     enclosing: list[int | None] = []  # None is an end site, which is no joint
-    promised, number = 0, 0
+    promised = 0
+    number = 0
     for number, line in lines:
         try:
             match line.lower().replace("{", " ").replace(":", " ").split():

@@ -11,7 +11,7 @@ from kinelex.core.errors import KinelexError, note
 from kinelex.core.read_options import AUTO
 from kinelex.io.formats.c3d_header import BLOCK, C3dHeader
 from kinelex.io.formats.groups import markers_by_subject
-from kinelex.io.poses import Poses, check_shape, hide_zeros
+from kinelex.io.poses import Poses, check_shape
 from kinelex.io.source import Source
 
 _MOST_COUNTED = 0xFFFF
@@ -42,7 +42,6 @@ def read(source: Source) -> Poses:
         note("Left out the angles, forces, moments and powers that a C3D file stores among its markers.")
         positions = positions.take(kept, axis=1)
     check_shape(*positions.shape)
-    hide_zeros(positions)
 
     poses = markers_by_subject(positions, [labels[at] for at in kept])
     poses.up = _SCREEN_UP.get("".join(header.texts("POINT:Y_SCREEN")).upper(), AUTO)

@@ -15,8 +15,9 @@ from kinelex.io import hdf5
 from kinelex.io.formats.detections import number_in
 from kinelex.io.formats.groups import side_by_side
 from kinelex.io.hdf5.pandas_frame import frames_among, read_frame
+from kinelex.io.inference.missing import hide_unsure
 from kinelex.io.inference.names import tidy_names
-from kinelex.io.poses import Poses, check_shape, hide_unsure
+from kinelex.io.poses import Poses, check_shape
 from kinelex.io.source import Source
 from kinelex.io.tables import Head, Table, key
 from kinelex.io.tables.columns import frame_numbers

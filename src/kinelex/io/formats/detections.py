@@ -11,7 +11,9 @@ import numpy as np
 
 from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError, listing, note
-from kinelex.io.poses import Poses, empty_poses, hide_unsure, hide_zeros
+from kinelex.io.inference.frames import frames_of, share_frames
+from kinelex.io.inference.missing import hide_unsure
+from kinelex.io.poses import Poses, empty_poses
 from kinelex.io.source import Source
 
 Item = TypeVar("Item")
@@ -30,12 +32,8 @@ class Frames(Generic[Item]):
         self._frames: list[int] = []
         self._ids: list[object] = []
 
-    @property
-    def frames_started(self) -> int:
-        return len(self._numbers)
-
     def start_frame(self, number: float, time: float | None = None) -> None:
-        """Frames may come in any order, and a frame may be started again."""
+        """Frames may come in any order, and a frame may be started again for another person."""
         if not math.isfinite(number):
             raise ValueError(f"{number} is no frame number")
         self._numbers.append(float(number))
@@ -60,11 +58,15 @@ class Frames(Generic[Item]):
 
     def located(self, poses: Poses) -> Poses:
         """Tell the poses of `items` their frames, their owners and the clock."""
-        poses.numbers, first, frames = np.unique(self._numbers, return_index=True, return_inverse=True)
-        poses.frames, times = frames[self._frames], np.array(self._times)[first]
-        poses.times = None if np.isnan(times).all() else times
-        if not any(each is None for each in self._ids):
-            poses.ids = np.array([str(each)[:100] for each in self._ids])
+        numbers = np.array(self._numbers)
+        times = np.array(self._times)
+        first_person = np.full(len(numbers), "", object)
+        if any(each is not None for each in self._ids):
+            poses.ids = np.array(["" if each is None else str(each)[:100] for each in self._ids])
+            first_person[self._frames] = poses.ids
+        frames = frames_of(numbers, first_person.astype(str))
+        share_frames(poses, frames, numbers, None if np.isnan(times).all() else times)
+        poses.frames = frames[self._frames]
         return poses
 
 
@@ -85,7 +87,6 @@ class Detections(Frames[Floats]):
             raise KinelexError(f"its points have {values.shape[2]} coordinates, but {self._maker} writes {dims}.")
         positions = empty_poses(len(values), values.shape[1], dims)
         positions[:] = values[:, :, :dims]
-        hide_zeros(positions)
         if values.shape[2] > dims:
             hide_unsure(positions, values[:, :, dims], least)
         return self.located(Poses(positions, **facts))
@@ -108,10 +109,10 @@ def number_in(name: object) -> float:
     return int(found[1])
 
 
-def read_frames(source: Source, suffix: str, found: Frames[Any], add_poses: Callable[[Path], None]) -> list[int]:
-    """Start a frame for each numbered file of a folder, and call `add_poses` on it. Gives the frames' numbers.
+def read_frames(source: Source, suffix: str, found: Frames[Any], add_poses: Callable[[Path, int], None]) -> list[int]:
+    """Start a frame for each numbered file of a folder, and call `add_poses` on it and its number.
 
-    One error names all bad files.
+    Gives the frames' numbers. One error names all bad files.
     """
     paths = source.files(suffix)
     numbered = [(match, path) for path in paths if (match := _LAST_NUMBER.search(path.stem))]
@@ -123,13 +124,13 @@ def read_frames(source: Source, suffix: str, found: Frames[Any], add_poses: Call
     if others := [path.name for path in paths if path not in frames]:
         note(f"{source.path}: left out the files without a frame number: {listing(others)}.")
     problems = []
-    for path, number in frames.items():
+    for path, number in sorted(frames.items(), key=lambda each: each[1]):
         found.start_frame(number)
         try:
             with found.checked():
-                add_poses(path)
+                add_poses(path, number)
         except KinelexError as error:
             problems.append(str(error) if str(path) in str(error) else f"{path}: {error}")
     if problems:
         raise KinelexError("\n".join(problems))
-    return list(frames.values())
+    return sorted(frames.values())

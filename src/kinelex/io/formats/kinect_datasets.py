@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kinelex._util.forks import despite_fork
 from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError
 from kinelex.core.recording import Recording
@@ -19,7 +20,9 @@ from kinelex.io.text import number_rows, read_lines
 
 KINECT = Skeleton.named("kinect-v1")
 _ACTION3D_ORDER = [6, 3, 2, 19, 0, 7, 9, 11, 1, 8, 10, 12, 4, 13, 15, 17, 5, 14, 16, 18]
-_FOCAL_PIXELS, _METRES_PER_DEPTH, _FARTHEST_METRES = 285.6, 0.004, 50
+_FOCAL_PIXELS = 285.6
+_METRES_PER_DEPTH = 0.004
+_FARTHEST_METRES = 50
 
 
 def matches(source: Source) -> bool:
@@ -78,6 +81,7 @@ def read_utkinect(path: Path) -> tuple[Recording, float]:
     return _recording(positions, path, r"_s(\d+)_", times=(numbers - numbers[0]) / 30), float(numbers[0])
 
 
+@despite_fork
 def read_msrc12(path: Path) -> tuple[Recording, Floats]:
     """MSRC-12: microseconds, then `x y z w` per joint. Also gives every row's microseconds."""
     width = 1 + 4 * len(KINECT)

@@ -3,7 +3,8 @@
 from kinelex.core.errors import KinelexError
 from kinelex.io.formats.bare_table import first_row_of_numbers, give_clock, numbered_table
 from kinelex.io.inference.joints import preset
-from kinelex.io.poses import Poses, hide_unsure, hide_zeros
+from kinelex.io.inference.missing import hide_unsure
+from kinelex.io.poses import Poses
 from kinelex.io.source import Source
 
 _JOINTS = 25
@@ -21,10 +22,9 @@ def read(source: Source) -> Poses:
     columns = range(lead, lead + 4 * _JOINTS)
     table = numbered_table(source.head, columns)
     positions = table.matrix([at for at in columns if (at - lead) % 4 != (0 if indexed else 3)]).reshape(-1, _JOINTS, 3)
-    hide_zeros(positions)
     if not indexed:
         hide_unsure(positions, table.matrix(columns[3::4]), _INFERRED)
-    poses = Poses(positions, preset("kinect-v2"), usual_fps=30)
+    poses = Poses(positions, preset("kinect-v2"), usual_fps=30, device_clock=True)
     give_clock(poses, table, range(lead))
     return poses
 

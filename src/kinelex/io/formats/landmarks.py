@@ -3,20 +3,25 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any, NamedTuple
+
+import jiter
+import numpy as np
 
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.limits import MAX_NESTING
 from kinelex.io.documents import read_json
 from kinelex.io.formats.detections import Frames, number_in
 from kinelex.io.formats.pointlists import PointList, is_point, joined, point_list, poses_of_lists
-from kinelex.io.inference.clock import in_seconds, is_frame_number, is_time
+from kinelex.io.inference.clock import is_frame_number, is_time, unit_in
+from kinelex.io.inference.frames import place_rows
 from kinelex.io.inference.names import snake_case
 from kinelex.io.poses import CAMERA_KEYS, Poses
 from kinelex.io.source import Source
 from kinelex.io.tables.columns import is_person
 
+_FRAMES_JUDGED = 50
 _NUMBER = r"\s*-?\d[\d.eE+-]{0,30}\s*"
 _SIGNS = re.compile(
     rf'"[xX]"\s*:|\[{_NUMBER}(,{_NUMBER}){{1,3}}\]\s*,\s*["\[]|(?i:landmarks|keypoints|positions)"\s*:\s*[\[{{n]'
@@ -24,6 +29,7 @@ _SIGNS = re.compile(
 _POINT = re.compile(rf'"[xX]"\s*:{_NUMBER},|(?i:landmarks|keypoints|positions)"\s*:[\s\[]*\[{_NUMBER},')
 _NUMBERED = re.compile(r"\D{0,200}\d+(\.\w+)?")
 _SIDE = re.compile(r"(?:^|_)(left|right)(?:_?hand|$)")
+_LEFT_OR_RIGHT = re.compile(r"\b(left|right)\b", re.IGNORECASE)
 _SECONDARY = re.compile(r"world|face|box|orientation|rotation|connections")
 
 
@@ -34,23 +40,31 @@ class _Found(NamedTuple):
 
 
 def matches(source: Source) -> bool:
-    return _SIGNS.search(source.opening) is not None
+    return _SIGNS.search(source.opening) is not None or _starts_with_nobody(source)
 
 
 def read(source: Source) -> Poses:
-    frames, time_key, ignored = Frames[PointList]("a pose tracker"), "", set[str]()
+    frames = Frames[PointList]("a pose tracker")
+    time_key = ""
+    numbered = False
+    ignored: set[str] = set()
     with frames.checked():
         document = read_json(source.path, _compact)
         for at, (name, frame) in enumerate(_frames(document)):
             facts = _facts(frame)
             time_key = facts.get("time", time_key)
             number = frame[facts["frame"]] if "frame" in facts else name or at
+            numbered = numbered or "frame" in facts or name is not None
             frames.start_frame(number_in(number), frame[time_key] if "time" in facts else None)
             for person, points in _people(list(_search(frame, "", None, 0)), ignored):
                 frames.add(points, person)
         poses = frames.located(poses_of_lists(frames.items))
-    if poses.times is not None:
-        poses.times = in_seconds(poses.times, snake_case(time_key))
+    poses.time_unit = unit_in(snake_case(time_key))
+    if poses.times is not None and not numbered:
+        poses.numbers = None
+        if np.array_equal(poses.frames, np.arange(len(poses.times))):  # type: ignore[arg-type]
+            poses.frames = None  # a record for each pose, so only the times tell which share a frame
+            place_rows(poses, None, poses.times)
     if ignored:
         note(f"Left out the points under {listing(sorted(ignored))}.")
     if not frames.items and _POINT.search(source.opening):
@@ -58,6 +72,24 @@ def read(source: Source) -> Poses:
     poses.state_camera(*(_stated(document, keys) for keys in CAMERA_KEYS.values()))
     poses.ids_may_swap = True
     return poses
+
+
+def _starts_with_nobody(source: Source) -> bool:
+    """Whether the first frames have only empty lists where the poses would be, or only a number and a time."""
+    try:
+        start = jiter.from_json(source.opening.encode(), partial_mode=True)
+    except ValueError:
+        return False
+    frames = [frame for _, frame in islice(_frames(start), _FRAMES_JUDGED)]
+    is_one_object = frames == [start] and not _facts(start)  # as a file of settings is
+    return not is_one_object and all(map(_is_empty, frames))
+
+
+def _is_empty(frame: Any) -> bool:
+    if not isinstance(frame, dict):
+        return frame is None or frame == []
+    lists = [item for item in frame.values() if not isinstance(item, int | float | str)]
+    return not any(lists) and (bool(lists) or len(_facts(frame)) == len(frame))
 
 
 def _compact(fields: dict[str, Any]) -> dict[str, Any]:
@@ -114,12 +146,23 @@ def _search(node: Any, path: str, person: object, depth: int) -> Iterator[_Found
     if points := point_list(node):
         yield _Found(path, person, points)
     elif isinstance(node, dict):
+        sides = _handedness(node)
         for key, item in node.items():
             if isinstance(item, list | dict | PointList):
-                yield from _search(item, f"{path}_{snake_case(key)}".strip("_"), person, depth + 1)
+                found = list(_search(item, f"{path}_{snake_case(key)}".strip("_"), person, depth + 1))
+                if len(found) == len(sides):
+                    found = [each._replace(person=side) for each, side in zip(found, sides, strict=True)]
+                yield from found
     elif isinstance(node, list):
         for item in node:
             yield from _search(item, path, person, depth + 1)
+
+
+def _handedness(node: dict[str, Any]) -> list[str]:
+    """Left or Right for each hand, where MediaPipe lists them beside the hands' points."""
+    listed = (item for key, item in node.items() if isinstance(item, list) and "handedness" in key.lower())
+    words = (_LEFT_OR_RIGHT.search(str(hand)) for hand in next(listed, ()))
+    return [word[1].title() for word in words if word]
 
 
 def _people(found: list[_Found], ignored: set[str]) -> list[tuple[object, PointList]]:

@@ -7,8 +7,9 @@ import polars as pl
 
 from kinelex.core.arrays import Bools, Ints
 from kinelex.core.errors import KinelexError, note
-from kinelex.io.formats.points import lay_out, places_in_runs, restarts
-from kinelex.io.poses import Poses
+from kinelex.io.formats.points import lay_out, pose_numbers
+from kinelex.io.inference.frames import frames_of, places_in_runs
+from kinelex.io.poses import Poses, empty_poses
 from kinelex.io.source import Source
 from kinelex.io.tables import Head, Table, columns
 
@@ -18,7 +19,7 @@ _JOINT_COLUMNS = [
     for pattern in (_JOINT + "(id|idx|index|no|num|number)?", _JOINT + "(name|type)", "id|idx|index|name")
 ]
 _PART = re.compile(r"type|part|(landmark|lm)_?(type|group|set)|group")
-_HAND_JOINTS = 21
+_USUAL_JOINTS = (21, 33)  # several poses may share a time: two hands, or frames whose time was rounded
 
 
 def matches(source: Source) -> bool:
@@ -33,38 +34,55 @@ def read(source: Source) -> Poses:
         if (found := _bare_field(name)) and fields.setdefault(found[1], at) != at:
             note(f"The column {name} was left out, as {titles[fields[found[1]]]} gives the same.")
     table = Table(source.head, header, floats=fields.values())
-    points = columns.positions_in(table, {"the table": fields}, zeros_are_missing=False)[:, 0]
-    poses = Poses(points, up=columns.stated_up(table), ids_may_swap=True)
+    stamps = columns.stamps_in(table)
+    named = _joint_column(table)
+    names = None if named is None else _joint_names(table, named)
+    joints, labels = (None, []) if names is None else _codes(names)
+    points = columns.positions_in(table, {"the table": fields}, joints)[:, 0]
+    if stamps.numbers is None and stamps.times is None:
+        if joints is None:
+            raise KinelexError("it needs a frame or time column, to tell which rows belong together.")
+        stamps = stamps._replace(numbers=np.cumsum(joints == 0) - 1.0)  # a frame ends when its first joint comes again
+    groups = _groups(table, stamps, joints)
+
+    # Some scripts mark a frame in which nobody was found with one empty row.
+    nameless = _alone(groups) if names is None else names.str.contains("^$|_$").to_numpy()
+    is_point = ~(nameless & np.isnan(points[:, 0]))
+    rows = np.flatnonzero(is_point)
+    if names is None:
+        joints, labels = _joints_by_order(table, rows, groups[rows])
+    elif len(rows) < len(is_point):
+        joints, labels = _codes(names.filter(is_point))
+    assert joints is not None
+    owners = pose_numbers(groups if is_point.all() else groups[rows], joints)
+    poses = Poses(points, ids_may_swap=True)
+    lay_out(poses, points if is_point.all() else points[rows], owners, joints, labels)
     if fields.keys() & {"visibility", "presence"}:
         poses.usual_up = "-y"
 
-    numbers, times = columns.row_clock(table)
-    named = _joint_column(table)
-    if numbers is None and times is None and named is not None:  # a frame ends when its first joint comes again
-        joints, _ = _codes(table.strings(named))
-        numbers = np.cumsum(joints == 0).astype(np.float64) - 1
-    frames = columns.group_rows(poses, numbers, times)
-    person = columns.person_column(table)
-    people, ids = (None, []) if person is None else _codes(table.strings(person))
-    groups = frames if people is None else frames * len(ids) + people
-    names = None if named is None else _joint_names(table, named)
-    # Some scripts mark a frame in which nobody was found with one empty row.
-    nameless = _alone(groups) if names is None else names.str.contains("^$|_$").to_numpy()
-    kept = ~(nameless & np.isnan(points[:, 0]))
-    rows = np.flatnonzero(kept)
-    if len(rows) < len(kept):
-        groups, points = groups[rows], points[rows]
-    joints, labels = _joints_by_order(table, rows, groups) if names is None else _codes(names.filter(kept))
-
-    owners = restarts(groups, joints)
-    lay_out(poses, points, owners, joints, labels)
-    a_row = np.zeros(len(poses.positions), np.int64)
+    a_row: Ints = np.zeros(len(poses.positions), np.int64)
     a_row[owners] = rows
-    poses.frames = frames[a_row]
-    if people is not None:
-        poses.ids = np.array(ids, str)[people[a_row]]
-    columns.give_camera(poses, table)
-    return poses
+    if not is_point.all():
+        a_row = _with_empty_frames(poses, a_row, np.flatnonzero(~is_point), groups)
+    return columns.locate(poses, table, stamps, a_row)
+
+
+def _groups(table: Table, stamps: columns.Stamps, joints: Ints | None) -> Ints:
+    """For each row, a number that it shares with the others of its frame and person."""
+    clock = stamps.times if stamps.numbers is None else stamps.numbers
+    assert clock is not None
+    if (person := columns.person_column(table)) is None:
+        return frames_of(clock, joints)
+    people, ids = _codes(table.strings(person))
+    return frames_of(clock, people, joints) * len(ids) + people
+
+
+def _with_empty_frames(poses: Poses, a_row: Ints, empty_rows: Ints, groups: Ints) -> Ints:
+    """Add a pose in which nothing is seen for each empty row, so that its frame is kept."""
+    rows = np.r_[a_row, empty_rows]
+    order = np.argsort(groups[rows], kind="stable")
+    poses.positions = np.concatenate([poses.positions, empty_poses(len(empty_rows), *poses.positions.shape[1:])])[order]
+    return np.asarray(rows[order])
 
 
 def _alone(groups: Ints) -> Bools:
@@ -105,7 +123,7 @@ def _joints_by_order(table: Table, rows: Ints, groups: Ints) -> tuple[Ints, list
     places = places_in_runs(groups)
     lengths = places[np.r_[places[1:] == 0, True][: len(places)]] + 1
     usual = int(np.bincount(lengths).argmax()) if len(lengths) else 1
-    size = _HAND_JOINTS if usual == 2 * _HAND_JOINTS else usual
+    size = next((count for count in _USUAL_JOINTS if usual % count == 0), usual)
     if (lengths % size).any():
         odd = int((lengths % size > 0).argmax())
         raise table.error(

@@ -14,6 +14,7 @@ _PRESETS = {
     3: "h36m-17 coco-17 wholebody-133".split(),
 }
 _DATASETS = {"coco_wholebody": "wholebody-133", "halpe": "halpe-136", "halpe26": "halpe-26"}
+_LIFTED = (17, 3)
 _LEAST_SCORE = {2: 0.2, 3: -np.inf}  # the scores of lifted 3D joints are not confidences
 
 
@@ -22,7 +23,8 @@ def matches(source: Source) -> bool:
 
 
 def read(source: Source) -> Poses:
-    found, dims = Detections("MMPose"), 2
+    found = Detections("MMPose")
+    dims = 2
     with found.checked():
         document = read_json(source.path, arrays_for("keypoints", "keypoint_scores"))
         meta = document.get("meta_info", {}) if isinstance(document, dict) else {}
@@ -42,7 +44,11 @@ def read(source: Source) -> Poses:
         known = _DATASETS.get(meta.get("dataset_name", ""))
     poses = found.poses(dims, _LEAST_SCORE[dims], presets=_PRESETS[dims], up="-y" if dims == 2 else "z")
     poses.centred = dims == 3
+    if poses.positions.shape[1:] == _LIFTED:
+        # The pose lifter turns the camera's (x, y, z) into (-x, z, -y), which is a mirror image.
+        poses.positions[..., 0] *= -1
     names = PRESETS[known].joints if known else names
     if names and len(names) == poses.positions.shape[1]:
-        poses.names, poses.presets = names, ()
+        poses.names = names
+        poses.presets = ()
     return poses

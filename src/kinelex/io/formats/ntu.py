@@ -8,7 +8,7 @@ import numpy as np
 
 from kinelex.core.errors import KinelexError
 from kinelex.io.inference.joints import preset
-from kinelex.io.poses import Poses, hide_zeros
+from kinelex.io.poses import Poses
 from kinelex.io.source import Source
 from kinelex.io.text import number_rows, open_text
 
@@ -35,7 +35,6 @@ def read(source: Source) -> Poses:
         if extra := next(lines, None):
             raise KinelexError(f"{source.path}, line {extra[0]}: the file goes on after its {count} frames.")
     positions = np.concatenate(blocks).reshape(-1, _JOINTS, 3)
-    hide_zeros(positions)
     performer = re.search(r"S\d{3}C\d{3}P(\d{3})", source.path.stem)
     return Poses(
         positions,

@@ -22,7 +22,8 @@ def matches(source: Source) -> bool:
 
 
 def read(source: Source) -> Poses:
-    found, kinds = Detections("OpenPose"), set[str]()
+    found = Detections("OpenPose")
+    kinds: set[str] = set()
 
     def add_people(document: Any) -> None:
         if "bodies" in document:  # AlphaPose's --format cmu
@@ -34,7 +35,7 @@ def read(source: Source) -> Poses:
             elif flat := person["pose_keypoints_2d" if "pose_keypoints_2d" in person else "pose_keypoints"]:
                 found.add(as_points(flat, 3), _id(person))
 
-    def add_file(path: Path) -> None:
+    def add_file(path: Path, _: int) -> None:
         document = read_json(path)
         if source.is_folder or (isinstance(document, dict) and document.keys() & {"people", "bodies"}):
             add_people(document)

@@ -10,9 +10,9 @@ import numpy as np
 from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError, listing
 from kinelex.io.formats.points import lay_out
-from kinelex.io.inference.flat import dims_of
-from kinelex.io.inference.numbering import presets_for
-from kinelex.io.poses import Poses, empty_poses, hide_unsure
+from kinelex.io.inference.flat import dims_of, nobody
+from kinelex.io.inference.missing import hide_unsure
+from kinelex.io.poses import Poses
 from kinelex.io.tables.columns import LEAST_CONFIDENCE
 
 _LABELS = ("id", "index", "idx", "landmark", "landmark_id", "landmark_index", "joint", "name", "part")
@@ -68,19 +68,21 @@ def joined(parts: list[tuple[str | None, PointList]]) -> PointList:
 def poses_of_lists(lists: Sequence[PointList]) -> Poses:
     """The positions and joints of many poses, which need not all list the same joints."""
     if not lists:
-        return Poses(empty_poses(0, 0, 3), presets=presets_for(3))
+        return nobody(0)
     if len({(each.fields, each.values.shape[1]) for each in lists}) > 1:
         raise KinelexError("its points differ in their coordinates. Save one kind of landmark in a file.")
-    values, fields = np.concatenate([each.values for each in lists]), lists[0].fields
+    values = np.concatenate([each.values for each in lists])
+    fields = lists[0].fields
     if fields is None:
-        dims, least = dims_of(values[:, None]), LEAST_CONFIDENCE["confidence"]
+        dims = dims_of(values[:, None])
+        least = LEAST_CONFIDENCE["confidence"]
     else:
-        dims, least = 2 + ("z" in fields), LEAST_CONFIDENCE.get(fields[-1], 0)
+        dims = 2 + ("z" in fields)
+        least = LEAST_CONFIDENCE.get(fields[-1], 0)
     if dims == 3 and np.isnan(values[:, 2]).all():
-        values, dims = np.delete(values, 2, axis=1), 2
+        values = np.delete(values, 2, axis=1)
+        dims = 2
     points = values[:, :dims].copy()
-    if values.shape[1] > dims:
-        hide_unsure(points, values[:, dims], least)
 
     places: dict[str, int] = {}
     spelled = [_labels(each) for each in lists]
@@ -95,7 +97,10 @@ def poses_of_lists(lists: Sequence[PointList]) -> Poses:
         labels = [f"pose_{label}" if label.isdecimal() else label for label in labels]
     poses = Poses(points, usual_up="-y" if fields and "visibility" in fields else None)
     owners = np.repeat(np.arange(len(lists)), [len(each.values) for each in lists])
-    lay_out(poses, points, owners, np.concatenate([joints[each] for each in spelled]), labels)
+    joint_of_point = np.concatenate([joints[each] for each in spelled])
+    if values.shape[1] > dims:
+        hide_unsure(points, values[:, dims], least, joint_of_point)
+    lay_out(poses, points, owners, joint_of_point, labels)
     return poses
 
 
@@ -122,7 +127,8 @@ def _points(items: list[Any], labels: tuple[str, ...] | None) -> PointList:
     if labels is None and (label := next((key for key in _LABELS if key in first), None)):
         items = list(filter(None, items))
         labels = _shared(tuple(str(item[label]) for item in items))
-    take, nothing = itemgetter(*fields), (None,) * len(fields)
+    take = itemgetter(*fields)
+    nothing = (None,) * len(fields)
     values = np.array([take(item) if item else nothing for item in items], np.float32)
     return PointList(values, tuple(field.lower() for field in fields), labels)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from kinelex.core.errors import KinelexError, note
 from kinelex.io.formats.groups import markers_by_subject
-from kinelex.io.poses import Poses, check_shape, hide_zeros
+from kinelex.io.poses import Poses, check_shape
 from kinelex.io.source import Source
 from kinelex.io.tables import Head, Table, key
 from kinelex.io.tables.cells import is_number
@@ -35,19 +35,23 @@ def read(source: Source) -> Poses:
     names |= {frame: "Frame#", time: "Time"}
     table = Table(head, at, [names[column] for column in sorted(names)], floats)
     positions = table.matrix(columns).reshape(len(table), len(markers), 3)
-    hide_zeros(positions)
     poses = markers_by_subject(positions, markers)
     poses.usual_up = "y"
 
-    times, rate, promised = table.seconds(time), _stated(head, "datarate"), _stated(head, "numframes")
+    times = table.seconds(time)
+    rate = _stated(head, "datarate")
+    promised = _stated(head, "numframes")
     if promised and promised != len(table):
         note(f"{source.path}: its header promises {promised:.0f} frames, but it holds {len(table)}.")
     # Times are rounded when written, so the stated rate is better wherever they agree with it.
     regular = rate and len(table) and not (np.abs(times - times[0] - np.arange(len(table)) / rate) > 0.5 / rate).any()
-    if regular:
+    if rate and regular:
         poses.fps = rate
+        poses.numbers = np.round(times[0] * rate) + np.arange(len(table))
+        poses.first_number = 0
     else:
-        poses.times, poses.usual_fps = times, rate
+        poses.times = times
+        poses.usual_fps = rate
     return poses
 
 

@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from kinelex.core.errors import KinelexError
-from kinelex.io.formats.wide_table import located
 from kinelex.io.inference.flat import poses_of
 from kinelex.io.inference.names import distinct, snake_case
 from kinelex.io.inference.numbering import name_joints
@@ -14,6 +13,7 @@ from kinelex.io.poses import Poses, empty_poses
 from kinelex.io.source import Source
 from kinelex.io.tables import Head, Table
 from kinelex.io.tables.cells import NO_VALUE, is_number
+from kinelex.io.tables.columns import locate, stamps_in
 
 _TUPLE = r"^[\[(][^,]+(,[^,]+){1,3}[\])]$"
 
@@ -42,7 +42,7 @@ def read(source: Source) -> Poses:
             raise table.error(int(wrong.argmax()), f"{table.names[column]} should hold {width} numbers in brackets.")
     poses = Poses(poses_of(points).positions)
     name_joints(poses, distinct([snake_case(table.names[at]) for at in columns]), standardise=True)
-    return located(poses, table)
+    return locate(poses, table, stamps_in(table))
 
 
 def _first_pose(head: Head) -> tuple[int, list[str]] | None:

@@ -3,9 +3,6 @@
 import re
 from collections.abc import Sequence
 
-import numpy as np
-
-from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.io.formats.groups import side_by_side
 from kinelex.io.inference.numbering import name_joints
@@ -31,14 +28,14 @@ def read(source: Source) -> Poses:
     if 2 * sum(cell.strip("[]()").lower() in _UNITS for cell in below) > len(below):
         header += 1
     table = Table(source.head, header, names, [at for joint in fields.values() for at in joint.values()])
-    poses = Poses(columns.positions_in(table, fields), up=columns.stated_up(table))
+    poses = Poses(columns.positions_in(table, fields))
     own = all(names[joint["x"]].removeprefix("'") == f"{name}_x" for name, joint in fields.items())
     owned = [each for joint in fields if (each := _OWNED.fullmatch(joint))]
     if len(owned) == len(fields) != source.joints and len({each[2] for each in owned}) < len(fields):
         poses = _split(poses, table, [each[1] for each in owned], [each[2] for each in owned])
     else:
         name_joints(poses, list(fields), standardise=not own)
-        located(poses, table)
+        columns.locate(poses, table, columns.stamps_in(table))
     if any({"visibility", "presence", "likelihood"} & joint.keys() for joint in fields.values()):
         poses.usual_up = "-y"
     return poses
@@ -48,34 +45,13 @@ def _split(whole: Poses, table: Table, owners: list[str], joints: list[str]) -> 
     """Several people in each row, as in person1_nose_x and person2_nose_x."""
     poses, joints = side_by_side(whole.positions, owners, joints)
     name_joints(poses, joints, standardise=True)
-    numbers, poses.times = columns.row_clock(table)
-    poses.numbers, poses.up, poses.ids_may_swap = poses.numbers if numbers is None else numbers, whole.up, True
-    columns.give_camera(poses, table)
-    return poses
-
-
-def located(poses: Poses, table: Table) -> Poses:
-    """Give the poses of a table's rows their clock and their owners."""
-    numbers, times = columns.row_clock(table)
-    person = columns.person_column(table)
-    if (person is not None and (numbers is not None or times is not None)) or _crowded(numbers, times):
-        poses.frames = columns.group_rows(poses, numbers, times)
-        if person is not None:
-            poses.ids = table.strings(person).to_numpy().astype(str)
-            poses.own_clocks = table.keys[person] == "person"
-            poses.ids_may_swap = not poses.own_clocks
-    else:
-        poses.numbers, poses.times = numbers, times
-    columns.give_camera(poses, table)
-    return poses
-
-
-def _crowded(numbers: Floats | None, times: Floats | None) -> bool:
-    """Whether rows share frames. A time that repeats now and then, or for a whole second, is only a poor clock."""
+    numbers, poses.times, poses.time_unit = columns.stamps_in(table)
     if numbers is not None:
-        return bool((np.diff(numbers) == 0).any())
-    steps = np.diff([] if times is None else times)
-    return bool((steps > 0).any() and (steps == 0).mean() > 0.3 and np.median(steps[steps > 0]) < 0.5)
+        poses.numbers = numbers
+    poses.up = columns.stated_up(table)
+    poses.ids_may_swap = True
+    columns.give_camera(poses, table)
+    return poses
 
 
 def joint_fields(names: Sequence[str]) -> columns.Fields:

@@ -1,17 +1,30 @@
 """Ultralytics YOLO-pose's save_txt: a file per frame, and a line `class box points [confidence] [id]` per person."""
 
+from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
+
+from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError, note
-from kinelex.io.formats.detections import Detections, as_points, read_frames
+from kinelex.io.formats.detections import Detections, Frames, read_frames
 from kinelex.io.poses import Poses
 from kinelex.io.source import Source
 from kinelex.io.tables.cells import is_number
-from kinelex.io.text import number_rows, read_lines
+from kinelex.io.text import read_lines
 
 _BEFORE_POINTS = 5
 _USUAL_JOINTS = (17, 21)
 _LEAST_CONFIDENCE = 0.5  # where Ultralytics itself stops drawing a point
+_LINES_JUDGED = 64
+
+
+class _Line(NamedTuple):
+    frame: int
+    path: Path
+    number: int
+    values: Floats  # those after the box
 
 
 def matches(source: Source) -> bool:
@@ -19,41 +32,98 @@ def matches(source: Source) -> bool:
 
 
 def read(source: Source) -> Poses:
+    lines: list[_Line] = []
+
+    def add_lines(path: Path, frame: int) -> None:
+        for number, text in enumerate(read_lines(path), 1):
+            if cells := text.split():
+                try:
+                    values = np.array(list(map(float, cells[_BEFORE_POINTS:])), np.float32)
+                except ValueError as error:
+                    raise KinelexError(f"{path}, line {number}: it should hold only numbers ({error}).") from error
+                lines.append(_Line(frame, path, number, values))
+
+    frames = read_frames(source, ".txt", Frames("YOLO-pose"), add_lines)
     found = Detections("YOLO-pose")
+    if lines:
+        _add_people(found, lines, source)
+    else:
+        for frame in frames:
+            found.start_frame(frame)
+    # Ultralytics counts a video's frames from 1, but a picture's file keeps its own name.
+    return found.poses(
+        2, _LEAST_CONFIDENCE, presets=["coco-17", "mediapipe-hand"], up="-y", first_number=min(1, *frames)
+    )
 
-    def add_people(path: Path) -> None:
-        in_frame: set[int | None] = set()
-        for number, line in enumerate(read_lines(path), 1):
-            if not (size := len(line.split())):
-                continue
-            if not (layout := _layout(size, source.joints)):
-                raise KinelexError(f"{path}, line {number}: {size} numbers fit no usual skeleton. Give --skeleton.")
-            joints, width = layout
-            row = number_rows(path, [line], [number], size)[0, _BEFORE_POINTS:]
-            extras = row[joints * width :]
-            person = int(extras[-1]) if len(extras) and extras[-1] >= 1 and extras[-1] % 1 == 0 else None
-            if not source.is_folder and person in in_frame:  # one file to which every frame was appended
-                found.start_frame(found.frames_started)
-                in_frame.clear()
-            in_frame.add(person)
-            found.add(as_points(row[: joints * width], width), person)
 
-    read_frames(source, ".txt", found, add_people)
-    if not source.is_folder and found.frames_started > 1:
+def _add_people(found: Detections, lines: list[_Line], source: Source) -> None:
+    joints, width = _packing(lines, source.joints)
+    appended = 0
+    in_frame: set[int | None] = set()
+    for line in lines:
+        extras = line.values[joints * width :]
+        if len(line.values) < joints * width or len(extras) > 2:
+            raise KinelexError(f"{line.path}, line {line.number}: it should hold {joints} points of {width} numbers.")
+        person = int(extras[-1]) if len(extras) and _is_id(extras[-1]) else None
+        if not source.is_folder and person in in_frame:  # one file to which every frame was appended
+            appended += 1
+            in_frame.clear()
+        in_frame.add(person)
+        found.start_frame(line.frame + appended)
+        found.add(line.values[: joints * width].reshape(joints, width), person)
+    if appended:
         note("A single YOLO file was read as frame after frame. For a file per frame, give their folder.")
-    return found.poses(2, _LEAST_CONFIDENCE, presets=["coco-17", "mediapipe-hand"], up="-y")
+
+
+def _packing(lines: list[_Line], joints: int | None) -> tuple[int, int]:
+    """How many points a line has, and whether each is x and y or has a confidence too.
+
+    Cut in the right way, the xs are alike, and so are the ys and the confidences. Cut in the wrong way, they are mixed.
+    """
+    size = Counter(len(line.values) for line in lines).most_common(1)[0][0]
+    usual = [line.values for line in lines if len(line.values) == size]
+    rows = np.array(usual[:: 1 + len(usual) // _LINES_JUDGED])
+    if size < 4:
+        raise KinelexError(f"{lines[0].path}, line {lines[0].number}: it holds a box, but no points. Use a pose model.")
+    both_extras = size % 2 == 0 and np.mean([_is_id(value) for value in rows[:, -1]]) > 0.9
+    packings = [(size // 2 - int(both_extras), 2), (size // 3, 3)]
+    if given := [packing for packing in packings if packing[0] == joints]:
+        return given[0]
+    return min((packing for packing in packings if packing[0] > 1), key=lambda packing: _mixing(rows, *packing))
+
+
+def _mixing(rows: Floats, joints: int, width: int) -> float:
+    points = rows[:, : joints * width].reshape(len(rows), joints, width)
+    seen = points != 0
+    counts = np.maximum(seen.sum(axis=1, keepdims=True), 1)
+    deviations = (points - points.sum(axis=1, keepdims=True) / counts) * seen
+    return float(np.log((deviations**2).sum(axis=1, keepdims=True) / counts + 1e-6).mean())
+
+
+def _is_id(value: float) -> bool:
+    return bool(value >= 1 and value % 1 == 0)
 
 
 def _has_a_pose(file: Source) -> bool:
     cells = file.opening.partition("\n")[0].split()
     if file.suffix != ".txt" or len(cells) < _BEFORE_POINTS + 4 or not all(map(is_number, cells)):
         return False
-    fractions = all(cell.replace(".", "", 1).isdecimal() and float(cell) <= 1 for cell in cells[1:_BEFORE_POINTS])
-    return cells[0].isdecimal() and fractions and _layout(len(cells), file.joints) is not None
+    if not (cells[0].isdecimal() and all(cell.replace(".", "", 1).isdecimal() for cell in cells[1:_BEFORE_POINTS])):
+        return False
+    box = np.array(cells[1:_BEFORE_POINTS], float)
+    size = len(cells) - _BEFORE_POINTS
+    counts = (file.joints, *_USUAL_JOINTS) if file.joints else _USUAL_JOINTS
+    usual = any(0 <= size - count * width <= 2 for count in counts for width in (2, 3))
+    return bool((box <= 1).all()) and (usual or _within(box, cells[_BEFORE_POINTS:]))
 
 
-def _layout(size: int, joints: int | None) -> tuple[int, int] | None:
-    """How many joints a line of this many numbers has, and how many numbers each."""
-    counts = (joints, *_USUAL_JOINTS) if joints else _USUAL_JOINTS
-    layouts = ((count, width) for count in counts for width in (3, 2))
-    return next(((count, width) for count, width in layouts if 0 <= size - _BEFORE_POINTS - count * width <= 2), None)
+def _within(box: Floats, cells: list[str]) -> bool:
+    """Whether the numbers are points in the box, which tells a pose of an unusual size from any other table."""
+    values = np.array([float(cell) for cell in cells if cell.count(".") <= 1 and "," not in cell and cell.isascii()])
+    for width in (2, 3):
+        points = values[: len(values) // width * width].reshape(-1, width)[:, :2]
+        points = points[points.any(axis=1)]
+        inside = (np.abs(points - box[:2]) <= 0.6 * box[2:]).all(axis=1)
+        if len(points) > 1 and inside.mean() > 0.8 and (np.ptp(points, axis=0) > 0.25 * box[2:]).any():
+            return True
+    return False

@@ -1,10 +1,14 @@
-"""Which way is up, in a file that does not say."""
+"""Which way is up, in files that do not say."""
+
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
 from kinelex.core.arrays import Floats
+from kinelex.core.presets import PRESETS
 from kinelex.core.skeleton import Skeleton
-from kinelex.io.inference.camera import are_fractions
+from kinelex.io.inference.camera import in_a_picture
 from kinelex.io.inference.joints import IN_IMAGES
 
 # How Kinelex's own CSV spells each value of `up`. A spreadsheet would take "-y" for a formula.
@@ -23,33 +27,55 @@ _LOW_AND_HIGH = [
     ("heel_center", "asi_center"),
     ("shoulder_center", "head"),
 ]
+_SEEN_IN_IMAGES = [set(PRESETS[name].joints) for name in IN_IMAGES]
 
 
-def usual_up(skeleton: Skeleton) -> str:
-    return "-y" if skeleton.name in (*IN_IMAGES, "azure-kinect") else "y"
+def usual_up(skeleton: Skeleton, sample: Floats | None = None) -> str:
+    """The axis of the trackers that have this skeleton. `sample` shows whether a part of one comes from a picture."""
+    if skeleton.name:
+        return "-y" if skeleton.name in (*IN_IMAGES, "azure-kinect") else "y"
+    human = any(joints.issuperset(skeleton.joints) for joints in _SEEN_IN_IMAGES) or _trunks(skeleton)
+    return "-y" if human and sample is not None and in_a_picture(sample) else "y"
 
 
-def likely_up(skeleton: Skeleton, sample: Floats, usual: str) -> str:
-    """The axis along which the body stands, if it does. In fractions of an image, an inverted body is a handstand."""
-    if usual == "-y" and are_fractions(sample):
+def likely_up(shown: Sequence[str | None], usual: str | None) -> str | None:
+    """The axis of one camera, given that along which the body stands in each of its files, if it does.
+
+    People also lie, and stand on their hands. So the usual axis needs only half as many files as another.
+    """
+    votes = Counter(axis for axis in shown if axis)
+    if not votes or usual is None:
         return usual
-    return standing_axis(skeleton, sample) or usual
+    axis, count = votes.most_common(1)[0]
+    return usual if 2 * votes[usual] >= count else axis
 
 
-def standing_axis(skeleton: Skeleton, sample: Floats) -> str | None:
-    """Which of "y", "-y" and "z" the body stands along in most poses of `sample`, if any."""
-    for low, high in _LOW_AND_HIGH:
-        if not (skeleton.sources(low) and skeleton.sources(high)):
-            continue
+def standing_axis(skeleton: Skeleton, sample: Floats, usual: str | None = None) -> str | None:
+    """Which of "y", "-y" and "z" the body stands along in most poses of `sample`, if any.
+
+    Where z is the `usual` axis, a body along y may be lying on the floor, and then it shows nothing.
+    """
+    for low, high in _trunks(skeleton):
         with np.errstate(all="ignore"):
-            bottom, top = (sample[:, skeleton.sources(joint)].mean(axis=1) for joint in (low, high))
+            bottom = sample[:, skeleton.sources(low)].mean(axis=1)
+            top = sample[:, skeleton.sources(high)].mean(axis=1)
             height = np.linalg.norm(top - bottom, axis=1)
-            if not (seen := height > 0).any():
-                continue
-            rise = (top - bottom)[seen] / height[seen, None]
-            if abs(rise[:, 1].mean()) > 0.7:
-                return "y" if rise[:, 1].mean() > 0 else "-y"
-            # Somebody who lies along z, seen by a depth camera, is far from z = 0. Somebody who stands is not.
-            grounded = np.median(np.abs(bottom[seen, -1]) / height[seen]) < (0.5 if low == "ankle_center" else 2.5)
-            return "z" if sample.shape[2] == 3 and rise[:, 2].mean() > 0.8 and grounded else None
+            seen = height > 0
+        if not seen.any():
+            continue
+        rise = ((top - bottom)[seen] / height[seen, None]).mean(axis=0)
+        if abs(rise[1]) <= 0.7 and not (len(rise) == 3 and rise[2] > 0.8):
+            return None
+        # A floor lies at 0. Somebody who lies along z, seen by a depth camera, is far from it.
+        place = np.median(bottom[seen] / height[seen, None], axis=0)
+        on_floor = np.abs(place) < (0.5 if low == "ankle_center" else 2.5)
+        if abs(rise[1]) <= 0.7:
+            return "z" if on_floor[2] else None
+        if usual == "z" and on_floor[-1] and not (rise[1] > 0 and place[1] >= 0 and on_floor[1]):
+            return None
+        return "y" if rise[1] > 0 else "-y"
     return None
+
+
+def _trunks(skeleton: Skeleton) -> list[tuple[str, str]]:
+    return [(low, high) for low, high in _LOW_AND_HIGH if skeleton.sources(low) and skeleton.sources(high)]

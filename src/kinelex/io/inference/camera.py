@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from kinelex.core.arrays import Floats
+from kinelex.core.arrays import Bools, Floats
 from kinelex.core.skeleton import Skeleton
+
+_FEWEST_PIXELS = 30
 
 
 def correct_view(
@@ -26,7 +28,27 @@ def correct_view(
 
 def are_fractions(positions: Floats) -> bool:
     """Whether x and y run from about 0 to 1, unlike pixels and unlike metres around an origin."""
-    plane = positions[..., :2].reshape(-1, 2)
-    plane = plane[~np.isnan(plane[:, 0])]
+    x, y = _plane(positions)
     # Trackers place joints that are out of the picture well beyond its edges.
-    return len(plane) > 0 and bool((plane > 0).all(axis=1).mean() > 0.7 and (plane < 4).mean() > 0.95)
+    return _mostly((x > 0) & (y > 0), 0.7) and _mostly(np.r_[x, y] < 4, 0.95)
+
+
+def in_a_picture(positions: Floats) -> bool:
+    """Whether x and y count from a picture's corner, in fractions or pixels, and any depth from the body."""
+    x, y = _plane(positions)
+    if not _mostly((x > 0) & (y > 0), 0.7):
+        return False
+    if positions.shape[2] == 2:
+        return True
+    level = float(np.median(y))
+    shallow = np.nanmedian(np.abs(positions[..., 2])) < np.median(x) + level
+    return bool(shallow) and not 1 < level < _FEWEST_PIXELS
+
+
+def _plane(positions: Floats) -> tuple[Floats, Floats]:
+    seen = ~np.isnan(positions[..., 0])
+    return positions[..., 0][seen], positions[..., 1][seen]
+
+
+def _mostly(tests: Bools, share: float) -> bool:
+    return bool(np.count_nonzero(tests) > share * len(tests))

@@ -11,15 +11,16 @@ from kinelex.core.errors import KinelexError, note
 from kinelex.core.presets import PRESETS
 from kinelex.io.inference import joints
 from kinelex.io.inference.camera import are_fractions
+from kinelex.io.inference.missing import hide_placeholders, hide_unsure
 from kinelex.io.inference.numbering import FACE_POINTS, presets_for
-from kinelex.io.poses import Poses, check_shape, hide_unsure, hide_zeros
+from kinelex.io.poses import Poses, check_shape, empty_poses
 
 _LEAST_CONFIDENCE = 0.1
 _MOST_LEAD = 3
 _WORST_FIT = 0.7
 
 
-class Layout(NamedTuple):
+class Packing(NamedTuple):
     lead: int  # columns before the first joint, such as a frame number and a time
     joints: int
     width: int  # numbers for each joint
@@ -31,26 +32,28 @@ class Layout(NamedTuple):
 
 def holistic_points(rows: Floats) -> Floats | None:
     """(frames, 75, 4) from rows in which MediaPipe Holistic's body has a visibility, but its face and hands do not."""
-    body, hands = 33 * 4, 42 * 3
+    body = 33 * 4
+    hands = 42 * 3
     if (face := rows.shape[1] - body - hands) not in (0, *(3 * count for count in FACE_POINTS)):
         return None
     note(f"The numbers were read as MediaPipe Holistic's body and hands{', without its face' if face else ''}.")
     points = np.ones((len(rows), 75, 4), np.float32)
-    points[:, :33], points[:, 33:, :3] = rows[:, :body].reshape(-1, 33, 4), rows[:, -hands:].reshape(-1, 42, 3)
+    points[:, :33] = rows[:, :body].reshape(-1, 33, 4)
+    points[:, 33:, :3] = rows[:, -hands:].reshape(-1, 42, 3)
     return points
 
 
-def layout_of(rows: Floats, count: int | None) -> Layout:
+def packing_of(rows: Floats, count: int | None) -> Packing:
     """How rows of numbers divide into joints. `count` is the number of joints, where the user gave a skeleton."""
-    layouts = list(_layouts(rows, {count} if count else set()))
-    if len(layouts) == 1:
-        return layouts[0]
-    layouts = layouts or list(_layouts(rows, {len(preset.joints) for preset in PRESETS.values()}))
-    fits = {layout: _misfit(rows, layout) for layout in layouts}
+    packings = list(_packings(rows, {count} if count else set()))
+    if len(packings) == 1:
+        return packings[0]
+    packings = packings or list(_packings(rows, {len(preset.joints) for preset in PRESETS.values()}))
+    fits = {packing: _misfit(rows, packing) for packing in packings}
     if fits and fits[best := min(fits, key=fits.__getitem__)] < _WORST_FIT:
         return best
-    if len(layouts) == 1 or (layouts and count):
-        return min(layouts)
+    if len(packings) == 1 or (packings and count):
+        return min(packings)
     raise KinelexError(
         f"its {rows.shape[1]} numbers a frame have no names, and form no known skeleton. "
         "Give the joints with --skeleton, or add a header such as nose_x, nose_y."
@@ -62,10 +65,14 @@ def poses_of(points: Floats) -> Poses:
     check_shape(*points.shape)
     dims = dims_of(points)
     positions = np.array(points[..., :dims], np.float32, order="C")
-    hide_zeros(positions)
     if points.shape[2] > dims:
         hide_unsure(positions, points[..., dims], _LEAST_CONFIDENCE)
     return Poses(positions, presets=presets_for(dims))
+
+
+def nobody(frames: int) -> Poses:
+    """For a file in which no joint is ever seen, so that any skeleton fits it."""
+    return Poses(empty_poses(frames, 0, 3), presets=presets_for(3))
 
 
 def dims_of(points: Floats) -> int:
@@ -79,7 +86,7 @@ def dims_of(points: Floats) -> int:
     return 2 if scores and (np.abs(sample[..., :2]) > 30).any() else 3
 
 
-def _layouts(rows: Floats, counts: set[int]) -> Iterator[Layout]:
+def _packings(rows: Floats, counts: set[int]) -> Iterator[Packing]:
     """Those that leave over no more than the first columns which look like counters or clocks."""
     start = rows[:, :_MOST_LEAD].T
     counters = [
@@ -88,11 +95,13 @@ def _layouts(rows: Floats, counts: set[int]) -> Iterator[Layout]:
     most = [*counters, False].index(False) if len(rows) > 1 else _MOST_LEAD
     for count, width in product(sorted(counts), (2, 3, 4)):
         if 0 <= (lead := rows.shape[1] - count * width) <= most:
-            yield Layout(lead, count, width)
+            yield Packing(lead, count, width)
 
 
-def _misfit(rows: Floats, layout: Layout) -> float:
-    points = rows[:, layout.columns].reshape(len(rows), layout.joints, layout.width)
-    sample = joints.sample_of(poses_of(points).positions)
-    skeletons = (joints.preset(name) for name, preset in PRESETS.items() if len(preset.joints) == layout.joints)
+def _misfit(rows: Floats, packing: Packing) -> float:
+    points = rows[:, packing.columns].reshape(len(rows), packing.joints, packing.width)
+    positions = poses_of(points).positions
+    hide_placeholders(positions)
+    sample = joints.sample_of(positions)
+    skeletons = (joints.preset(name) for name, preset in PRESETS.items() if len(preset.joints) == packing.joints)
     return min((fit for each in skeletons if (fit := joints.misfit(each, sample)) >= 0), default=np.inf)

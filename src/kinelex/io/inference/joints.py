@@ -10,6 +10,7 @@ from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.presets import PRESETS
 from kinelex.core.skeleton import Skeleton
+from kinelex.io.inference.camera import are_fractions
 from kinelex.io.inference.names import standard_names
 from kinelex.io.poses import sizes_of
 
@@ -37,10 +38,13 @@ _OWN_NAMES = {
 }
 # Rear and front: of animals, then of the trunk in the usual marker sets.
 _HEADINGS = [
-    *product(("tail_base", "tailbase"), ("neck", "nose", "snout")),
+    *product(("tail_base", "tailbase", "root_of_tail"), ("neck", "nose", "snout")),
     *(pair.split() for pair in ("t10 strn", "t10 xiph", "tv8 sxs", "c7 clav", "cv7 snj")),
 ]
 _CLEARLY_SHORTER = 0.8
+_WORST_FIT = 0.7  # real bodies give up to 0.65, in any posture
+_WORST_FIT_OF_HANDS = 0.8
+_POSES_MEASURED = 12
 
 preset = cache(Skeleton.named)
 
@@ -66,7 +70,8 @@ def by_names(names: tuple[str, ...]) -> tuple[Skeleton, list[int]]:
 
 def columns_of(skeleton: Skeleton, names: Sequence[str]) -> list[int]:
     """The place in `names` of each of the skeleton's joints, however they are spelled; -1 for one that is absent."""
-    exact, own = {name: at for at, name in enumerate(names)}, _OWN_NAMES.get(skeleton.name or "", {})
+    exact = {name: at for at, name in enumerate(names)}
+    own = _OWN_NAMES.get(skeleton.name or "", {})
     if all(joint in exact for joint in skeleton.joints):
         return [exact[joint] for joint in skeleton.joints]
     loose = {own.get(name, name).replace("_", ""): at for at, name in enumerate(_standard(tuple(names)))}
@@ -74,20 +79,39 @@ def columns_of(skeleton: Skeleton, names: Sequence[str]) -> list[int]:
     return [exact.get(joint, loose.get(standard.replace("_", ""), -1)) for joint, standard in spellings]
 
 
-def by_count(sample: Floats, presets: Sequence[str]) -> Skeleton:
-    """The first of `presets` with as many joints as `sample`, unless the body's shape speaks for another."""
+def by_count(sample: Floats, presets: Sequence[str], trained_on: Skeleton | None = None) -> Skeleton:
+    """The first of `presets` with as many joints as `sample`, unless the body's shape speaks against it.
+
+    The skeleton that a model was `trained_on` comes before them all.
+    """
     count = sample.shape[1]
+    numbered = _numbered(count)
     candidates = [preset(name) for name in presets if len(PRESETS[name].joints) == count]
+    if trained_on == numbered:
+        return numbered
     if not candidates:
         note(f"No preset has these {count} joints, so they are numbered and have no bones. --skeleton can name them.")
-        return Skeleton(f"joint_{number}" for number in range(count))
-    usual, *rivals = candidates
+        return numbered
+    usual = trained_on if trained_on in candidates else candidates[0]
+    assert usual is not None
+    rivals = [each for each in candidates if each != usual]
+    if not rivals and (usual == trained_on or _from_mediapipe(usual, sample)):
+        return usual
+    own_misfit = misfit(usual, sample)
     fits = {rival.name: misfit(rival, sample) for rival in rivals if _hips_agree(rival, sample)}
-    if better := [name for name, fit in fits.items() if fit < _CLEARLY_SHORTER * misfit(usual, sample)]:
+    if better := [name for name, fit in fits.items() if fit < min(_CLEARLY_SHORTER * own_misfit, _WORST_FIT)]:
         raise KinelexError(
             f"it does not say what its {count} joints are, and they fit {listing(better)} better than {usual.name}. "
             f"Give the order with --skeleton {min(better, key=fits.__getitem__)} (skeleton= in Python)."
         )
+    if usual == trained_on:
+        return usual
+    if _contradicts(usual, sample, own_misfit):
+        note(
+            f"The {count} joints have no names, and do not have the shape of {usual.name}. "
+            "They are numbered and have no bones. --skeleton can name them."
+        )
+        return numbered
     if rivals:
         note(
             f"The {count} joints have no names, and were read as {usual.name}. "
@@ -97,12 +121,47 @@ def by_count(sample: Floats, presets: Sequence[str]) -> Skeleton:
 
 
 def misfit(skeleton: Skeleton, sample: Floats) -> float:
-    """Mean bone length over mean distance between joints: about 1 in a wrong order, and under 0.6 in the right one."""
+    """Mean bone length over mean distance between joints: about 1 in a wrong order, and under 0.7 in the right one.
+
+    It is that of the middle pose, and NaN if no pose shows a bone.
+    """
+    poses = sample[:: 1 + len(sample) // _POSES_MEASURED]
+    first, second = skeleton.tree.T
     with np.errstate(all="ignore"):
-        first, second = skeleton.tree.T
-        bones = np.linalg.norm(sample[:, first] - sample[:, second], axis=-1)
-        spread = np.linalg.norm(sample[:16, :, None] - sample[:16, None], axis=-1)
-        return float(np.nansum(bones) / np.isfinite(bones).sum() / (np.nansum(spread) / (spread > 0).sum()))
+        bones = np.linalg.norm(poses[:, first] - poses[:, second], axis=-1)
+        squares = sum((axis[:, :, None] - axis[:, None]) ** 2 for axis in np.moveaxis(poses, -1, 0))
+        spread = np.sqrt(squares).reshape(len(poses), len(skeleton) ** 2)
+        mean_bone = np.nansum(bones, axis=1) / np.isfinite(bones).sum(axis=1)
+        return _middle(mean_bone / (np.nansum(spread, axis=1) / (spread > 0).sum(axis=1)))
+
+
+@cache
+def _numbered(count: int) -> Skeleton:
+    return Skeleton(f"joint_{number}" for number in range(count))
+
+
+def _from_mediapipe(skeleton: Skeleton, sample: Floats) -> bool:
+    """No other tracker gives fractions of a picture a depth."""
+    return str(skeleton.name).startswith("mediapipe") and sample.shape[2] == 3 and are_fractions(sample)
+
+
+def _contradicts(skeleton: Skeleton, sample: Floats, own_misfit: float) -> bool:
+    """Whether the poses are not such a body: the bones are too long, or the head is larger than the trunk."""
+    if not skeleton.sources("hip_center"):
+        return own_misfit > _WORST_FIT_OF_HANDS
+    # A body of which only the head and shoulders are seen has bones as long as its other distances.
+    whole = sample[np.isfinite(sample[..., 0]).mean(axis=1) > 0.6]
+    if own_misfit > _WORST_FIT and misfit(skeleton, whole) > _WORST_FIT:
+        return True
+    head = [at for at, joint in enumerate(skeleton.joints) if joint.endswith(("nose", "_eye", "_ear"))]
+    trunk = [at for at, joint in enumerate(skeleton.joints) if joint.endswith(("_shoulder", "_hip"))]
+    with np.errstate(all="ignore"):
+        return bool(head) and _middle(sizes_of(whole[:, head]) / sizes_of(whole[:, trunk])) > 1
+
+
+def _middle(values: Floats) -> float:
+    ordered = np.sort(values[np.isfinite(values)])
+    return float(ordered[len(ordered) // 2]) if len(ordered) else np.nan
 
 
 def _hips_agree(skeleton: Skeleton, sample: Floats) -> bool:

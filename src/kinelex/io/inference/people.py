@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from kinelex.core.arrays import Floats, Ints
 from kinelex.core.errors import note
+from kinelex.io.inference.frames import distinct_codes
 from kinelex.io.poses import Poses, empty_poses, sizes_of
 
 _ASSUMED_FPS = 30  # only for how far somebody can move between two frames
@@ -26,7 +27,7 @@ def tracks_of(poses: Poses, times: Floats | None) -> Iterator[Track]:
     if poses.frames is None:
         yield Track(None, slice(None), poses.positions)
     elif poses.own_clocks and poses.ids is not None and times is not None and len(poses.ids):
-        ids, owners = np.unique(poses.ids, return_inverse=True)
+        ids, owners = distinct_codes(poses.ids)
         groups = _by_importance(poses.positions, owners)
         for rows in [rows for rows in groups if not np.isnan(poses.positions[rows]).all()] or groups[:1]:
             yield Track(_person(ids[owners[rows[0]]]), poses.frames[rows], poses.positions[rows])
@@ -37,12 +38,14 @@ def tracks_of(poses: Poses, times: Floats | None) -> Iterator[Track]:
 def _on_one_clock(poses: Poses, all_frames: Ints, times: Floats | None) -> Iterator[Track]:
     seen = np.flatnonzero(~np.isnan(poses.positions[:, :, 0]).all(axis=1))
     seen = seen[np.argsort(all_frames[seen], kind="stable")]
-    positions, frames = poses.positions[seen], all_frames[seen]
+    positions = poses.positions[seen]
+    frames = all_frames[seen]
     if not len(seen):
         yield Track(None, slice(None), empty_poses(poses.frame_count, *positions.shape[1:]))
         return
     clock = np.arange(poses.frame_count) / _ASSUMED_FPS if times is None else times
-    owners, names = _identities(positions, frames, clock, None if poses.ids is None else poses.ids[seen], poses)
+    ids = None if poses.ids is None else _completed(poses.ids[seen], positions, frames, clock, poses)
+    owners, names = _identities(positions, frames, clock, ids, poses)
     groups = _by_importance(positions, owners)
     if merged := len(seen) - sum(np.count_nonzero(np.diff(frames[rows])) + 1 for rows in groups):
         note(f"Left out {merged} poses of people who were already in their frame.")
@@ -71,21 +74,42 @@ def _identities(
     """A number for the owner of each pose (-1 for a duplicate), and the names of those that have one."""
     crowded = bool((np.diff(frames) == 0).any())
     if ids is not None:
-        given, owners = np.unique(ids, return_inverse=True)
+        given, owners = distinct_codes(ids)
         names = {at: _person(name) for at, name in enumerate(given.tolist())}
         if not poses.ids_may_swap or (len(given) == 1 and not crowded):
             return owners, names
     elif not crowded:
         return np.zeros(len(frames), np.int64), {}
 
-    from kinelex.tracking import Tracker  # Numba is slow to import, and most files show one person
-
-    tracked = Tracker(merge_duplicates=not poses.centred).track(positions, frames, clock[frames])
+    tracked = _tracked(positions, frames, clock, poses)
     if ids is None:
         return tracked, {}
     if _hold(owners, tracked, frames):
         return owners, names
     return tracked, _majority_names(owners, tracked, names)
+
+
+def _tracked(positions: Floats, frames: Ints, clock: Floats, poses: Poses) -> Ints:
+    from kinelex.tracking import Tracker  # Numba is slow to import, and most files show one person
+
+    return Tracker(merge_duplicates=not poses.centred).track(positions, frames, clock[frames])
+
+
+def _completed(ids: NDArray[Any], positions: Floats, frames: Ints, clock: Floats, poses: Poses) -> NDArray[Any] | None:
+    """A pose without an id gets the one that its body bore just before, or else after. None if no pose has an id."""
+    if ids.dtype.kind != "U" or (known := ids != "").all():
+        return ids
+    if not known.any():
+        return None
+    tracked = _tracked(positions, frames, clock, poses)
+    completed = ids.copy()
+    for order in (np.lexsort((frames, tracked)), np.lexsort((-frames, tracked))):
+        latest = np.maximum.accumulate(np.where(known[order], np.arange(len(order)), 0))
+        donors = order[latest]
+        lacking = (completed[order] == "") & (tracked[donors] == tracked[order]) & (tracked[order] >= 0)
+        completed[order[lacking]] = ids[donors[lacking]]
+    # Those who never had one are told apart by their tracks.
+    return np.where(completed == "", np.char.add("untracked ", tracked.astype(str)), completed)
 
 
 def _hold(owners: Ints, tracked: Ints, frames: Ints) -> bool:

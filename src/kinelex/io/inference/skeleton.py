@@ -1,5 +1,8 @@
 """Bringing a file's joints into a skeleton: the user's, or else the one that the file shows."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from kinelex.core.arrays import Floats
@@ -9,44 +12,62 @@ from kinelex.io.inference import joints
 from kinelex.io.inference.numbering import FACE_POINTS
 from kinelex.io.poses import Poses, empty_poses
 
-_GOOD_FIT = 0.55
+_GOOD_FIT = 0.6
 
 
-def skeleton_of(poses: Poses, given: object, remembered: object) -> tuple[Skeleton, Floats]:
-    """The skeleton, and the positions in its order. One that is `given` must fit; one that is `remembered` may."""
+def skeleton_of(
+    poses: Poses, given: object, remembered: object, trained_on: Skeleton | None
+) -> tuple[Skeleton, list[int]]:
+    """The skeleton of a sample of poses, and where they have each of its joints (-1 for nowhere).
+
+    One that is `given` must fit, and one that is `remembered` may. That which a model was `trained_on` is only likely.
+    """
     own = given or remembered
+    kept = list(range(poses.positions.shape[1]))
     if poses.presets and not poses.places and not (isinstance(own, Skeleton) and _columns(poses, own)):
-        _drop_face(poses)
-    names, count = poses.skeleton.joints if poses.skeleton else poses.names, poses.positions.shape[1]
+        kept = _without_face(kept)
+    if len(kept) < poses.positions.shape[1]:
+        poses = replace(poses, positions=poses.positions[:, kept], names=None)
     if isinstance(given, Skeleton):
-        columns = _columns(poses, given)
-        if columns is None and names is not None and not poses.presets:
-            columns = joints.columns_of(given, names)
-            if len(given) - columns.count(-1) < count:  # the file may hold a part of the skeleton, but no other joints
-                lacking = (joint for joint, column in zip(given.joints, columns, strict=True) if column < 0)
-                raise KinelexError(
-                    f"it lacks these joints of the skeleton: {listing(lacking)}. It has: {listing(names)}."
-                )
-        if columns is None:
-            raise KinelexError(f"it has {count} joints, but the skeleton {given.name or 'given'} has {len(given)}.")
-        return given, _in_order(poses.positions, columns)
-    if isinstance(remembered, Skeleton) and (columns := _columns(poses, remembered)):
-        return remembered, _in_order(poses.positions, columns)
-    skeleton, columns = _shown(poses)
-    return skeleton, _in_order(poses.positions, columns)
+        skeleton, columns = given, _columns_of_given(poses, given)
+    elif isinstance(remembered, Skeleton) and (fitting := _columns(poses, remembered)):
+        skeleton, columns = remembered, fitting
+    else:
+        skeleton, columns = _shown(poses, trained_on)
+    return skeleton, [-1 if column < 0 else kept[column] for column in columns]
 
 
-def _drop_face(poses: Poses) -> None:
+def _without_face(columns: list[int]) -> list[int]:
     """Scripts for MediaPipe Holistic list the body's 33 joints, then the face, then perhaps two hands."""
     for count in FACE_POINTS:
-        if poses.positions.shape[1] - count in (33, 75):
+        if len(columns) - count in (33, 75):
             note(f"The joints were read as MediaPipe Holistic's, and the {count} of the face were left out.")
-            poses.positions, poses.names = np.delete(poses.positions, slice(33, 33 + count), axis=1), None
+            return columns[:33] + columns[33 + count :]
+    return columns
+
+
+def _columns_of_given(poses: Poses, given: Skeleton) -> list[int]:
+    if (columns := _columns(poses, given)) is not None:
+        return columns
+    names = _names(poses)
+    count = poses.positions.shape[1]
+    if names is None or poses.presets:
+        raise KinelexError(f"it has {count} joints, but the skeleton {given.name or 'given'} has {len(given)}.")
+    columns = joints.columns_of(given, names)
+    if len(given) - columns.count(-1) < count:  # the file may hold a part of the skeleton, but no other joints
+        lacking = (joint for joint, column in zip(given.joints, columns, strict=True) if column < 0)
+        raise KinelexError(f"it lacks these joints of the skeleton: {listing(lacking)}. It has: {listing(names)}.")
+    return columns
+
+
+def _names(poses: Poses) -> Sequence[str] | None:
+    return poses.skeleton.joints if poses.skeleton else poses.names
 
 
 def _columns(poses: Poses, skeleton: Skeleton) -> list[int] | None:
     """Where the file has each joint of the skeleton, by name or else by number; None if it does not fit."""
-    names, count = poses.skeleton.joints if poses.skeleton else poses.names, poses.positions.shape[1]
+    names = _names(poses)
+    count = poses.positions.shape[1]
     if names is not None and -1 not in (columns := joints.columns_of(skeleton, names)):
         return columns
     places = poses.places or range(count)
@@ -57,19 +78,23 @@ def _columns(poses: Poses, skeleton: Skeleton) -> list[int] | None:
     return [found.get(place, -1) for place in range(len(skeleton))]
 
 
-def _shown(poses: Poses) -> tuple[Skeleton, list[int]]:
-    count, sample = poses.positions.shape[1], joints.sample_of(poses.positions)
-    body, hand = joints.preset("mediapipe-pose"), joints.preset("mediapipe-hand")
+def _shown(poses: Poses, trained_on: Skeleton | None) -> tuple[Skeleton, list[int]]:
+    sample = poses.positions
+    count = sample.shape[1]
+    body = joints.preset("mediapipe-pose")
+    hand = joints.preset("mediapipe-hand")
     if poses.skeleton:
         return poses.skeleton, list(range(count))
     if poses.names is not None:
         alike = (skeleton for name in poses.presets if len(skeleton := joints.preset(name)) == count)
-        if poses.places or not any(joints.misfit(skeleton, sample) < _GOOD_FIT for skeleton in alike):
+        likely = (each == trained_on or joints.misfit(each, sample) < _GOOD_FIT for each in alike)
+        as_trained = trained_on is not None and trained_on.joints == tuple(poses.names)
+        if poses.places or as_trained or not any(likely):
             return joints.by_names(tuple(poses.names))
     if not count:  # nobody is in the file, so any skeleton will do
-        skeleton = joints.preset(poses.presets[0])
+        skeleton = trained_on or joints.preset(poses.presets[0])
     elif not poses.places:
-        skeleton = joints.by_count(sample, poses.presets)
+        skeleton = joints.by_count(sample, poses.presets, trained_on)
     elif len(hand) <= poses.places[-1] < len(body):
         note("The joints have only some of the numbers up to 32, and were read as mediapipe-pose. See --skeleton.")
         skeleton = body
@@ -79,7 +104,7 @@ def _shown(poses: Poses) -> tuple[Skeleton, list[int]]:
     return skeleton, _columns(poses, skeleton) or []
 
 
-def _in_order(positions: Floats, columns: list[int]) -> Floats:
+def in_order(positions: Floats, columns: list[int]) -> Floats:
     """A column of -1 is a joint that is never seen."""
     if columns == list(range(positions.shape[1])):
         return positions

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from kinelex._util.forks import despite_fork
 from kinelex._util.names import legible
 from kinelex.core.errors import KinelexError
 from kinelex.core.event import BACKGROUND, is_background
@@ -44,6 +45,7 @@ def is_label_file(path: str | os.PathLike[str]) -> bool:
     return name in TABLE_NAMES or name.endswith(ANNOTATOR_SUFFIXES)
 
 
+@despite_fork
 def read_labels(path: str | os.PathLike[str], tiers: Sequence[str] = ()) -> list[Mark]:
     """What a label file says.
 

@@ -9,6 +9,7 @@ NO_VALUE = ["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "-nan(ind)", "none",
 _NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(%s\d{3})+$"
 _CLOCK = r"^(?:(?<hours>\d+):)?(?<minutes>\d+):(?<seconds>[0-5]?\d(?:[.,]\d*)?)$"
+_ZONE = r" ?(?:Z|UTC|([-+]\d\d):?(\d\d))$"
 _FORMULA = r"('*[=+\-@\t\r])"
 
 
@@ -55,9 +56,11 @@ def to_seconds(cells: pl.Series, marks: set[str]) -> pl.Series:
 
 
 def dates_to_seconds(cells: pl.Series) -> pl.Series:
-    """Seconds since 1970 for ISO dates with a time of day, and null for anything else."""
-    text = cells.str.replace("T", " ").str.replace(r"(Z|[-+]\d\d:?\d\d)$", "").str.replace(",", ".")
-    return text.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False).dt.epoch("us") / 1e6
+    """Seconds since 1970 for ISO dates with a time of day and perhaps a zone, and null for anything else."""
+    text = cells.str.replace("T", " ").str.replace(",", ".")
+    local = text.str.replace(_ZONE, "").str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
+    hours, minutes = (part.cast(pl.Int64).fill_null(0) for part in text.str.extract_groups(_ZONE).struct.unnest())
+    return local.dt.epoch("us") / 1e6 - hours * 3600 - hours.sign() * minutes * 60
 
 
 def defused(cells: pl.Series) -> pl.Series:

@@ -3,17 +3,19 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from kinelex.core.arrays import Floats, Ints
-from kinelex.core.errors import KinelexError
 from kinelex.core.read_options import AUTO
 from kinelex.io.inference.axes import SPELLED
-from kinelex.io.inference.clock import in_seconds, is_frame_number, is_time
+from kinelex.io.inference.clock import is_frame_number, is_time, unit_in
+from kinelex.io.inference.frames import place_rows
+from kinelex.io.inference.missing import hide_unsure
 from kinelex.io.inference.names import snake_case
-from kinelex.io.poses import CAMERA_KEYS, Poses, hide_unsure, hide_zeros
+from kinelex.io.poses import CAMERA_KEYS, Poses
 from kinelex.io.tables import Table, cells, key
 
 Fields = dict[str, dict[str, int]]  # for each joint, the column of its x, y, z and measures of confidence
@@ -54,27 +56,30 @@ def coordinate(name: str) -> tuple[str, str] | None:
     return found["joint"] + (f"_{number}" if number else ""), found["field"]
 
 
-def positions_in(table: Table, fields: Fields, zeros_are_missing: bool = True) -> Floats:
-    """(rows, joints, dims), with NaN for joints that are empty, at the origin or unsure."""
+def positions_in(table: Table, fields: Fields, joints: Ints | None = None) -> Floats:
+    """(rows, joints, dims), with NaN for joints that are empty or unsure.
+
+    In a table with one point in each row, `joints` tells which joint it is.
+    """
     flat = any("z" not in found for found in fields.values())
     axes = "xy" if flat else "xyz"
     positions = table.matrix([found[axis] for found in fields.values() for axis in axes])
     positions = positions.reshape(len(table), len(fields), len(axes))
     if not flat and np.isnan(positions[:, 0, 2]).all() and np.isnan(positions[..., 2]).all():
         positions = positions if np.isnan(positions).all() else positions[..., :2].copy()  # z was left empty
-    if zeros_are_missing:
-        hide_zeros(positions)
     measures = set().union(*fields.values())
     for measure, least in (each for each in LEAST_CONFIDENCE.items() if each[0] in measures):
         rated = {at: found[measure] for at, found in enumerate(fields.values()) if measure in found}
         if "state" in measure and any(table.first(column).isalpha() for column in rated.values()):
             for at, column in rated.items():
                 positions[table.strings(column).str.contains(_UNTRACKED).to_numpy(), at] = np.nan
-        elif len(rated) == len(fields):
-            hide_unsure(positions, table.matrix(list(rated.values())), least)
+            continue
+        confidence = table.matrix(list(rated.values()))
+        if len(rated) == len(fields):
+            hide_unsure(positions, confidence if joints is None else confidence[:, 0], least, joints)
         else:
             some = np.take(positions, list(rated), axis=1)
-            hide_unsure(some, table.matrix(list(rated.values())), least)
+            hide_unsure(some, confidence, least)
             positions[:, list(rated)] = some
     return positions
 
@@ -118,19 +123,44 @@ def give_camera(poses: Poses, table: Table) -> None:
     poses.state_camera(*map(constant, CAMERA_KEYS))
 
 
-def row_clock(table: Table) -> tuple[Floats | None, Floats | None]:
-    """Each row's frame number and its time in seconds, where the table has them."""
-    frame, time = column_where(table, is_frame_number), column_where(table, is_time)
+class Stamps(NamedTuple):
+    """Each row's frame number and its time, where the table has them."""
+
+    numbers: Floats | None
+    times: Floats | None
+    time_unit: str | None
+
+
+def stamps_in(table: Table) -> Stamps:
+    frame = column_where(table, is_frame_number)
+    time = column_where(table, is_time)
     numbers = None if frame is None else frame_numbers(table, frame)
     if numbers is not None and (video := column_where(table, _VIDEO.fullmatch)) is not None:
         names = table.strings(video)
         if (again := (names[1:] != names[:-1]).to_numpy() & (np.diff(numbers) < 0)).any():
             raise table.error(int(again.argmax()) + 1, "another video starts here. Give each video a file of its own.")
     if time is None:
-        return numbers, None
+        return Stamps(numbers, None, None)
     if re.match(r"\d{4}-\d\d-\d\d", table.first(time)):
-        return numbers, cells.dates_to_seconds(table.strings(time)).to_numpy()
-    return numbers, in_seconds(table.seconds(time), snake_case(table.names[time]))
+        return Stamps(numbers, cells.dates_to_seconds(table.strings(time)).to_numpy(), "seconds")
+    unit = "seconds" if ":" in table.first(time) else unit_in(snake_case(table.names[time]))
+    return Stamps(numbers, table.seconds(time), unit)
+
+
+def locate(poses: Poses, table: Table, stamps: Stamps, rows: Ints | slice = slice(None)) -> Poses:
+    """Give the poses their owners, their frames and the clock. `rows` has a row of the table for each pose."""
+    numbers = None if stamps.numbers is None else stamps.numbers[rows]
+    times = None if stamps.times is None else stamps.times[rows]
+    person = person_column(table)
+    if person is not None and (numbers is not None or times is not None):
+        poses.ids = table.strings(person)[rows].to_numpy().astype(str)
+        poses.own_clocks = table.keys[person] == "person" and isinstance(rows, slice) and "" not in poses.ids
+        poses.ids_may_swap = not poses.own_clocks
+    place_rows(poses, numbers, times)
+    poses.time_unit = stamps.time_unit
+    poses.up = stated_up(table)
+    give_camera(poses, table)
+    return poses
 
 
 def frame_numbers(table: Table, column: int) -> Floats:
@@ -142,14 +172,3 @@ def frame_numbers(table: Table, column: int) -> Floats:
     if not np.isfinite(numbers).all():
         raise table.error(int(np.isfinite(numbers).argmin()), f"{table.names[column]} should be a frame's number.")
     return numbers
-
-
-def group_rows(poses: Poses, numbers: Floats | None, times: Floats | None) -> Ints:
-    """Give `poses` the clock of a table in which several rows share a frame. Gives the frame of each row."""
-    stamps = times if numbers is None else numbers
-    if stamps is None:
-        raise KinelexError("it needs a frame or time column, to tell which rows belong together.")
-    starts = np.flatnonzero(np.r_[True, stamps[1:] != stamps[:-1]][: len(stamps)])  # sort the runs, not every row
-    _, first, frames = np.unique(stamps[starts], return_index=True, return_inverse=True)
-    poses.numbers, poses.times = (None if each is None else each[starts[first]] for each in (numbers, times))
-    return np.repeat(frames, np.diff(starts, append=len(stamps)))

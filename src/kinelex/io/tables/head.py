@@ -11,10 +11,12 @@ from pathlib import Path
 
 from kinelex.core.errors import KinelexError
 from kinelex.core.limits import MAX_COLUMNS
-from kinelex.io.text import open_text
+from kinelex.io.tables.storage import is_text, open_rows
 
 _HEAD_ROWS = 30
 _HEAD_CHARACTERS = 2**20
+_ENOUGH_FRAMES = 6  # rows full of decimals, which show all that more of them would
+_DECIMALS_IN_A_FRAME = 24
 
 
 @lru_cache(maxsize=4096)
@@ -28,9 +30,9 @@ class Head:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        with open_text(self.path) as file:
-            sample, lines = tee(_lines_within(file.readline, _HEAD_CHARACTERS))
-            self.separator = _separator(islice(filter(str.strip, sample), _HEAD_ROWS))
+        with open_rows(self.path, most=4 * _HEAD_ROWS) as file:
+            sample, lines = tee(_first_lines(file.readline))
+            self.separator = _separator(islice(filter(str.strip, sample), _HEAD_ROWS)) if is_text(self.path) else ","
             records = list(islice(records_of(self.path, lines, self.separator), _HEAD_ROWS))
         self.lines = [line for line, _ in records]
         self.rows = [trimmed(row) for _, row in records]
@@ -43,10 +45,13 @@ class Head:
         return next((at for at, row in enumerate(self.rows) if is_header([key(cell) for cell in row])), None)
 
 
-def _lines_within(readline: Callable[[int], str], characters: int) -> Iterator[str]:
-    while characters > 0 and (line := readline(_HEAD_CHARACTERS)):
-        characters -= len(line)
+def _first_lines(readline: Callable[[int], str]) -> Iterator[str]:
+    characters = 0
+    frames = 0
+    while characters < _HEAD_CHARACTERS and frames < _ENOUGH_FRAMES and (line := readline(_HEAD_CHARACTERS)):
         yield line
+        characters += len(line)
+        frames += line.count(".") - line.count(".0") >= _DECIMALS_IN_A_FRAME
 
 
 def records_of(path: Path, lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:

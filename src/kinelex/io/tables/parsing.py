@@ -1,26 +1,27 @@
-"""Three ways to parse the rows of a table: one for a small file, one for a tidy one, and one for any."""
+"""Parsing a table's rows with Polars. Text that is too untidy for it is written out neatly first."""
 
+import csv
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from typing import IO
 
 import numpy as np
 import polars as pl
 
-from kinelex.core.arrays import Floats
+from kinelex.core.arrays import Ints
 from kinelex.core.errors import KinelexError
 from kinelex.io.tables.head import Head, records_of, trimmed
-from kinelex.io.text import open_text, read_lines
+from kinelex.io.tables.storage import PARQUET, is_text, open_rows, read_parquet
 
-BATCH_CELLS = 2**18
-_SMALL_BYTES = 2**23
-_BYTES_PER_COLUMN = 2**11  # with fewer, Polars takes longer to set a column up than to parse it
+_FEW_ROWS = 100
 
 
 @dataclass(frozen=True)
-class Body:
-    """The rows below row `header` of a head, in `width` columns. A parsed column is named by its index."""
+class Rows:
+    """The rows below row `header` of a head, in `width` columns."""
 
     head: Head
     header: int
@@ -28,66 +29,50 @@ class Body:
     floats: set[int]  # the columns of coordinates
 
     def records(self) -> Iterator[tuple[int, list[str]]]:
-        with open_text(self.head.path) as file:
+        with open_rows(self.head.path) as file:
             yield from islice(records_of(self.head.path, file, self.head.separator), self.header + 1, None)
 
-    def parse_small(self) -> tuple[pl.DataFrame, Floats] | None:
-        """The columns of text, and every cell as a number. None unless the file is small and perfectly regular."""
-        separator = self.head.separator
-        if self.head.path.stat().st_size > min(_SMALL_BYTES, self.width * _BYTES_PER_COLUMN) or separator == " ":
-            return None
-        lines = read_lines(self.head.path)[self._lines_above :]
-        if not all(line.count(separator) == self.width - 1 and line.strip(f"{separator} \t\n") for line in lines):
-            return None
-        if '"' in (text := "".join(lines)):
-            return None
-        cells = text.removesuffix("\n").replace("\n", separator).split(separator)
-        numbers = pl.Series(cells, dtype=pl.String).cast(pl.Float32, strict=False).to_numpy()
-        blank = (cells[at] for at in np.flatnonzero(np.isnan(numbers)).tolist() if at % self.width in self.floats)
-        if not set(blank) <= {"", "nan", "NaN"}:
-            return None
-        others = (at for at in range(self.width) if at not in self.floats)
-        texts = [pl.Series(str(at), [cell or None for cell in cells[at :: self.width]], pl.String) for at in others]
-        return pl.DataFrame(texts), numbers.reshape(-1, self.width)
+    def parse(self, decimal_commas: bool) -> pl.DataFrame:
+        """The columns in order: coordinates as Float32 if they are all plain numbers, and the rest as text."""
+        path = self.head.path
+        if path.suffix.lower() in PARQUET and self.header == 0:
+            return read_parquet(path)
+        if self.floats and is_text(path) and self.header + 1 < len(self.head.rows):
+            frame = self._as_it_stands(decimal_commas)
+            if frame is not None:
+                return frame
+        return _parse(self._tidied(), self.width, set())
 
-    def parse_tidy(self, decimal_commas: bool) -> pl.DataFrame | None:
-        """The whole table in one call to Polars, or None unless every row is complete and every float is plain."""
-        width, separator = self.head.widths[self.header + 1], self.head.separator
+    def _as_it_stands(self, decimal_commas: bool) -> pl.DataFrame | None:
+        """None unless every row is complete and every coordinate is plain."""
+        width = self.head.widths[self.header + 1]
         try:
-            frame = pl.read_csv(
-                self.head.path.absolute(),
-                has_header=False,
-                separator=separator,
-                skip_lines=self._lines_above,
-                schema={f"column_{at + 1}": pl.Float32 if at in self.floats else pl.String for at in range(width)},
-                decimal_comma=separator != "," and decimal_commas,
-                glob=False,
-            )
+            with self.head.path.open("rb") as file:  # Polars itself cannot open a name that is not UTF-8
+                frame = _parse(file, width, self.floats, self.head.separator, self._lines_above, decimal_commas)
         except pl.exceptions.PolarsError:
             return None
-        frame.columns = list(map(str, range(width)))
         overflows = any(frame.to_series(at).count() for at in range(self.width, width))
         if overflows or width < self.width or frame.height < len(self.head.rows) - self.header - 1:
             return None
-        if not (last := frame.to_series(max(self.floats))).has_nulls():
+        last = frame.to_series(max(self.floats))
+        if not last.has_nulls():
             return frame
-        # Polars pads a short row with nulls, so only the number of separators shows that there is none.
-        open_ended = frame.filter(last.is_null())
-        partly_filled = any(open_ended.to_series(at).count() for at in self.floats)
-        if partly_filled and self._separators() != frame.height * (width - 1):
+        # Polars pads a short or blank row with nulls, so only the number of separators shows that there is none.
+        open_ended = np.flatnonzero(np.isnan(last.to_numpy()))
+        if self._may_be_cut(frame, open_ended) and self._separators() != frame.height * (width - 1):
             return None
-        if (open_ended.to_series(0).cast(pl.String).fill_null("").str.strip_chars() == "").any():
-            text, numbers = pl.col(pl.String).str.strip_chars() != "", pl.col(pl.Float32).is_not_null()
-            return frame.filter(pl.any_horizontal(text, numbers))
+        if any(cell is None or not str(cell).strip() for cell in frame.to_series(0).gather(open_ended)):
+            has_text = pl.col(pl.String).str.strip_chars() != ""
+            return frame.filter(pl.any_horizontal(has_text, pl.col(pl.Float32).is_not_null()))
         return frame
 
-    def parse_any(self) -> pl.DataFrame:
-        """Every cell as text, or an error that names a row of the wrong length."""
-        schema = {str(column): pl.String for column in range(self.width)}
-        rows, batches = self._padded_rows(), [pl.DataFrame(schema=schema)]
-        while batch := list(islice(rows, 1 + BATCH_CELLS // self.width)):
-            batches.append(pl.DataFrame(list(zip(*batch, strict=True)), schema=schema, orient="col"))
-        return pl.concat(batches)
+    def _may_be_cut(self, frame: pl.DataFrame, rows: Ints) -> bool:
+        """Whether any of these rows has a coordinate."""
+        names = frame.columns
+        coordinates = frame[[names[at] for at in self.floats]]
+        if len(rows) <= _FEW_ROWS:  # selecting rows has a cost for every column
+            return any(cell is not None for row in rows.tolist() for cell in coordinates.row(row))
+        return any(column.count() for column in coordinates[rows])
 
     @property
     def _lines_above(self) -> int:
@@ -100,21 +85,46 @@ class Body:
             blocks = (np.frombuffer(block, np.uint8) for block in iter(partial(file.read, 2**18), b""))
             return sum(int(np.count_nonzero(block == ord(self.head.separator))) for block in blocks)
 
-    def _padded_rows(self) -> Iterator[list[str | None]]:
-        path, width = self.head.path, self.width
-        first_float, last_float = min(self.floats, default=width), max(self.floats, default=0)
+    def _tidied(self) -> IO[bytes]:
+        """The rows as plain CSV, all of one length."""
+        text = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
+        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(self._padded())
+        tidy = text.detach()
+        tidy.seek(0)
+        return tidy
+
+    def _padded(self) -> Iterator[list[str]]:
+        """Every row in `width` cells, or an error that names one of the wrong length."""
+        path = self.head.path
+        coordinates = range(min(self.floats, default=self.width) + 1, max(self.floats, default=0) + 1)
         short: dict[int, list[int]] = {}
         for line, row in self.records():
-            if len(row) > width and len(filled := trimmed(row)) > width:
+            if len(row) > self.width and len(filled := trimmed(row)) > self.width:
                 raise KinelexError(
-                    f"{path}, line {line}: it has {len(filled)} cells, but the table has {width} columns. "
+                    f"{path}, line {line}: it has {len(filled)} cells, but the table has {self.width} columns. "
                     f"Put quotes around a cell that holds {self.head.separator!r}."
                 )
-            if first_float < len(row) <= last_float:
+            if len(row) in coordinates:
                 short.setdefault(len(row), []).append(line)
-            yield [cell or None for cell in row[:width]] + [None] * (width - len(row))
+            yield row if len(row) == self.width else row[: self.width] + [""] * (self.width - len(row))
         for count, lines in short.items():
             if len(lines) == 1:  # a length that recurs is a writer's way of leaving out what it did not see
                 raise KinelexError(
-                    f"{path}, line {lines[0]}: it stops after {count} of {width} cells. Complete or delete it."
+                    f"{path}, line {lines[0]}: it stops after {count} of {self.width} cells. Complete or delete it."
                 )
+
+
+def _parse(
+    file: IO[bytes], width: int, floats: set[int], separator: str = "\t", skip: int = 0, decimal_commas: bool = False
+) -> pl.DataFrame:
+    number = pl.Float32()
+    text = pl.String()
+    return pl.read_csv(
+        file,
+        has_header=False,
+        separator=separator,
+        skip_lines=skip,
+        schema={f"column_{at + 1}": number if at in floats else text for at in range(width)},
+        decimal_comma=decimal_commas and separator != ",",
+        raise_if_empty=False,
+    )

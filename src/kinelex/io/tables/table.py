@@ -10,11 +10,14 @@ import numpy as np
 import polars as pl
 
 from kinelex._util.atomic import atomic_write
+from kinelex._util.forks import despite_fork
 from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError, listing
 from kinelex.io.tables import cells
 from kinelex.io.tables.head import Head, key
-from kinelex.io.tables.parsing import BATCH_CELLS, Body
+from kinelex.io.tables.parsing import Rows
+
+_BATCH_CELLS = 2**18
 
 
 class Table:
@@ -26,15 +29,17 @@ class Table:
     def __init__(
         self, head: Head, header: int, names: Sequence[str] | None = None, floats: Collection[int] = ()
     ) -> None:
-        self.path, self.head = head.path, head
+        self.path = head.path
+        self.head = head
         self.names = [cells.restored(name) for name in (head.rows[header] if names is None else names)]
         self.keys = [key(name) for name in self.names]
-        self._body = Body(head, header, len(self.names), set(floats))
+        self._rows = Rows(head, header, len(self.names), set(floats))
         self._above = head.lines[header] if header >= 0 else 0
-        self._cells, self._block = self._parse()
+        self._strings: dict[int, pl.Series] = {}
+        self._cells = self._rows.parse(self._shows_decimal_commas)
 
     def __len__(self) -> int:
-        return len(self._cells if self._block is None else self._block)
+        return self._cells.height
 
     def find(self, *keys: str) -> int | None:
         """The column with the first of these keys that the table has."""
@@ -49,10 +54,12 @@ class Table:
         return column
 
     def strings(self, column: int) -> pl.Series:
-        texts = self._text(column).fill_null("")
-        if not texts.str.starts_with("'").any():
-            return texts
-        return pl.Series(texts.name, map(cells.restored, texts))
+        """`text` as a Series."""
+        if column not in self._strings:
+            texts = self._text(column).fill_null("")
+            defused = texts.str.starts_with("'").any()
+            self._strings[column] = pl.Series(texts.name, map(cells.restored, texts)) if defused else texts
+        return self._strings[column]
 
     def text(self, column: int) -> list[str]:
         """Each cell without the spaces around it; "" when it is empty."""
@@ -60,7 +67,7 @@ class Table:
 
     def first(self, column: int) -> str:
         """The first cell that is not empty, which shows what kind of column it is."""
-        texts = self._column(column)
+        texts = self._cells.to_series(column)
         return next((str(cell).strip() for cell in (texts.drop_nulls() if texts.has_nulls() else texts)[:1]), "")
 
     def numbers(self, column: int) -> Floats:
@@ -73,12 +80,16 @@ class Table:
 
     def matrix(self, columns: Sequence[int]) -> Floats:
         """(rows, columns) of float32, with NaN for an empty cell."""
-        if self._block is not None and self._body.floats.issuperset(columns):
-            return self._block.take(columns, axis=1)
-        frame = pl.DataFrame([self._converted(column, cells.to_numbers, "a number") for column in columns])
-        matrix, rows = np.empty(frame.shape, np.float32), 1 + BATCH_CELLS // len(columns)
+        names = self._cells.columns
+        frame = self._cells[[names[column] for column in columns]]
+        if not all(kind.is_numeric() for kind in frame.dtypes):
+            frame = pl.DataFrame([self._converted(column, cells.to_numbers, "a number") for column in columns])
+        matrix = np.empty(frame.shape, np.float32)
+        rows = 1 + _BATCH_CELLS // len(columns)
         for start in range(0, len(self), rows):  # columns turn into rows fastest in blocks that fit the cache
-            matrix[start : start + rows] = frame.slice(start, rows).to_numpy()
+            matrix[start : start + rows] = frame.slice(start, rows).to_numpy(
+                order="fortran" if len(self) > rows else "c"
+            )
         return matrix
 
     def line(self, row: int) -> int:
@@ -88,31 +99,16 @@ class Table:
     def error(self, row: int, message: str) -> KinelexError:
         return KinelexError(f"{self.path}, line {self.line(row)}: {message}")
 
-    def _parse(self) -> tuple[pl.DataFrame, Floats | None]:
-        """The columns. A small file's coordinates stay in one block, since every column has a cost of its own."""
-        body = self._body
-        if body.floats and body.header + 1 < len(self.head.rows):
-            if not self._shows_decimal_commas and (small := body.parse_small()):
-                return small
-            if (tidy := body.parse_tidy(self._shows_decimal_commas)) is not None:
-                return tidy, None
-        return body.parse_any(), None
-
-    def _column(self, column: int) -> pl.Series:
-        if self._block is not None and column in self._body.floats:
-            return pl.Series(str(column), self._block[:, column], nan_to_null=True)
-        return self._cells.get_column(str(column))
-
     def _text(self, column: int) -> pl.Series:
-        return self._column(column).cast(pl.String).str.strip_chars()
+        return self._cells.to_series(column).cast(pl.String).str.strip_chars()
 
     def _converted(self, column: int, convert: Callable[[pl.Series, set[str]], pl.Series], kind: str) -> pl.Series:
-        if (parsed := self._column(column)).dtype == pl.Float32:
-            return parsed
+        parsed = self._cells.to_series(column)
         plain = parsed.cast(pl.Float64, strict=False)
         if plain.null_count() == parsed.null_count() and not self._shows_decimal_commas:
             return plain
-        text, marks = self._text(column), self._decimal_marks
+        text = self._text(column)
+        marks = self._decimal_marks
         if not marks and self.head.separator != ";" and (unclear := cells.may_be_thousands(text)).any():
             row = int(unclear.arg_true()[0])
             raise self.error(row, f"{text[row]!r} may have a decimal comma or mark thousands. Use decimal points.")
@@ -127,7 +123,7 @@ class Table:
     @cached_property
     def _shows_decimal_commas(self) -> bool:
         """Whether the first rows have decimal commas, and no decimal points."""
-        rows = [row[:200] for row in self.head.rows[self._body.header + 1 :]]
+        rows = [row[:200] for row in self.head.rows[self._rows.header + 1 :]]
         if not any("," in "".join(row) for row in rows):
             return False
         return cells.decimal_marks(pl.Series([cell for row in rows for cell in row])) == {","}
@@ -140,7 +136,7 @@ class Table:
 
     @cached_property
     def _lines(self) -> list[int]:
-        return [line for line, _ in self._body.records()]
+        return [line for line, _ in self._rows.records()]
 
 
 def read_table(path: str | os.PathLike[str], is_header: Callable[[list[str]], bool] | None = None) -> Table:
@@ -155,6 +151,7 @@ def read_table(path: str | os.PathLike[str], is_header: Callable[[list[str]], bo
     return Table(head, header)
 
 
+@despite_fork
 def write_table(path: str | os.PathLike[str], columns: Mapping[str, Any]) -> None:
     """Write lists or arrays as CSV. None and NaN become empty cells; text stays text in a spreadsheet."""
     frame = _safe_frame(columns)
