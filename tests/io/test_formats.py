@@ -170,7 +170,7 @@ def test_yolo_text(save, pixels, tmp_path, extras):
     values[0, 3, 2] = 0.2
     for n in set(range(12)) - {4}:  # a frame without anybody has no file
         save(f"labels/run2_{n + 1}.txt", f"0 0.5 0.5 0.3 0.8 {' '.join(map(str, values[n].flat))}{extras}\n")
-    format, (clip,) = read_file(tmp_path / "labels", kx.io.ReadOptions(fps=10, image_size=(640, 480)))
+    format, (clip,), _ = read_file(tmp_path / "labels", kx.io.ReadOptions(fps=10, image_size=(640, 480)))
     poses[0, 3] = np.nan
     assert (format, clip.skeleton.name, clip.person) == ("yolo", "coco-17", 7 if "7" in extras else None)
     assert_allclose(clip.times * 10, np.delete(np.arange(12), 4))

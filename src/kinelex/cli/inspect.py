@@ -50,12 +50,11 @@ def _is_model(path: Path) -> bool:
 
 
 def _recording(path: Path, reading: Reading) -> Facts:
-    from kinelex.io import read_file
     from kinelex.io.diagnostics import diagnostics
     from kinelex.project.files import with_joints
 
     reader = reading.reader()
-    format, everybody = read_file(path, reader.options, reader.for_folder(path.parent).remembered)
+    format, everybody, _ = reader.for_folder(path.parent).contents(path)
     people = [with_joints(person, reader.joints) for person in reader.chosen(everybody)]
     main = people[0]
     unseen = 1 - main.seen.mean(axis=0) if len(main) else [1.0] * len(main.skeleton)

@@ -13,9 +13,11 @@ _NEIGHBOURS = 2  # on each side: this many stray stamps in a row are outvoted
 
 def restarts(stamps: Floats) -> Ints:
     """The places at which the stamps go back and carry on from there. A stray stamp or two is no restart."""
+    if (stamps[1:] >= stamps[:-1]).all():
+        return np.empty(0, np.int64)
     valid = np.flatnonzero(np.isfinite(stamps))
     steps = np.diff(stamps[valid], prepend=-np.inf)
-    if not (steps < 0).any() or np.count_nonzero(steps < 0) > _MOST_BACKWARD * np.count_nonzero(steps):
+    if np.count_nonzero(steps < 0) > _MOST_BACKWARD * np.count_nonzero(steps):
         return np.empty(0, np.int64)
     changes = valid[steps != 0]
     goes_back = np.diff(stamps[changes]) < 0
@@ -46,6 +48,8 @@ def continued(stamps: Floats, wraps: tuple[float, ...] = _WRAPS) -> Floats:
 
 def advancing(times: Floats) -> Bools:
     """Which frames come after all that were kept before them."""
+    if not len(times) or (times[0] >= 0 and times[-1] < np.inf and (times[1:] > times[:-1]).all()):
+        return np.ones(len(times), bool)
     times = np.where(np.isfinite(times) & (times >= 0), times, -np.inf)
     # A stray time far ahead would otherwise cost every frame up to it.
     valid = np.flatnonzero(times >= 0)

@@ -163,7 +163,7 @@ def annotate(recording: Recording, actions: Sequence[Event], span: Span) -> list
 def cut(recording: Recording, event: Event) -> Recording:
     """The frames of an Event, which may be none."""
     if isinstance(event, FrameEvent):
-        return recording.replace(positions=recording.positions[int(event.start) : int(event.end)])
+        return recording.part(int(event.start), int(event.end))
     return recording.between(event.start, event.end)
 
 

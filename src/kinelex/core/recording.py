@@ -129,8 +129,14 @@ class Recording:
     def between(self, start: float, end: float) -> "Recording":
         """The frames from `start` up to `end` seconds, on the same clock and in the same memory."""
         first, stop = np.searchsorted(self.seconds, [start - TIME_TOLERANCE, end - TIME_TOLERANCE])
+        return self.part(int(first), int(stop))
+
+    def part(self, first: int, stop: int) -> "Recording":
+        """The frames from index `first` up to `stop`, on the same clock and in the same memory."""
         part = object.__new__(Recording)
-        vars(part).update(vars(self), positions=self.positions[first:stop], times=self.seconds[first:stop], dropped=0)
+        vars(part).update(vars(self), positions=self.positions[first:stop], dropped=0)
+        if self.times is not None:
+            part.times = self.times[first:stop]
         if self.numbers is not None:
             part.numbers = self.numbers[first:stop]
         return part
@@ -184,7 +190,7 @@ class Recording:
 
     def _set_times(self, given: ArrayLike) -> None:
         times = self._for_each_frame(given, "times")
-        if len(times) and not (times[0] >= 0 and times[-1] < math.inf and (times[1:] > times[:-1]).all()):
+        if not advancing(times).all():
             times = self._keep_advancing(times)
         self.times = times
         if self.fps is None and len(times) > 1:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,14 @@ CAMERA_KEYS = {"fps": {"fps", "frame_rate", "framerate", "video_fps"}} | {
     for side in ("width", "height")
 }
 _SMALLEST_IMAGE = 64
+
+
+class RowLabels(NamedTuple):
+    """What a table says of each pose besides its joints."""
+
+    classes: NDArray[np.str_]  # "" where there is none
+    takes: Ints  # a number that changes where another video or subject begins, or the clock starts again
+    subjects: NDArray[np.str_] | None = None
 
 
 @dataclass
@@ -52,6 +60,7 @@ class Poses:
     often_from_above: bool = False  # as animals are filmed, which a file does not say
     image_size: tuple[float, float] | None = None  # as the file states it
     subject: str | int | None = None
+    labels: RowLabels | None = None
     zeros_are_positions: bool = False  # in most formats, a joint at the origin is one that was not seen
 
     def state_camera(self, fps: float | None, width: float | None, height: float | None) -> None:

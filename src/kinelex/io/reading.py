@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex._util.forks import despite_fork
+from kinelex._util.deputy import despite_fork
+from kinelex.core.corpus import Example
 from kinelex.core.errors import KinelexError
 from kinelex.core.read_options import AUTO, ReadOptions
 from kinelex.core.recording import Recording
@@ -44,10 +45,13 @@ class Contents(NamedTuple):
         One of `FORMATS`.
     people : list of Recording
         One for each person, the main one first.
+    examples : list of (Recording, annotation)
+        The labelled takes of a table that has the class in a column of every row, as `Corpus.of` takes them.
     """
 
     format: str
     people: list[Recording]
+    examples: list[Example]
 
 
 def read(
@@ -163,7 +167,7 @@ def read_together(
             conventions = settle(group, known)
             for name in list(group):
                 with _blaming([Path(name)], found):
-                    found[Path(name)] = Contents(format, assemble(group.pop(name), name, conventions, known))
+                    found[Path(name)] = Contents(format, *assemble(group.pop(name), name, conventions, known))
     return {path: found[path] for path in files}
 
 

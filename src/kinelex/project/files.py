@@ -1,7 +1,8 @@
 """Which files are recordings, and which of their people and joints to use."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -12,10 +13,12 @@ from kinelex.core.read_options import ReadOptions
 from kinelex.core.recording import Recording
 from kinelex.io.inference.conventions import Precedent
 from kinelex.io.labels import ANNOTATOR_SUFFIXES, TABLE_NAMES, is_label_file
+from kinelex.project.takes import options_for
 
 MAIN = "main"
 EVERYBODY = "all"
 SKELETON_FILE = "skeleton.json"
+_SLEAP_EXPORT = re.compile(r"(\.slp)?(\.\d{3}_.*)?\.analysis\.(h5|csv)$")
 _TEXT = (".csv", ".tsv", ".txt", ".json")
 
 
@@ -44,6 +47,7 @@ class Reader:
     precedent: Precedent | None = None
 
     def __call__(self, path: Path) -> list[Recording]:
+        """The chosen people of a file, the main one first."""
         return self.chosen(self.everybody(path))
 
     def for_folder(self, folder: Path) -> "Reader":
@@ -55,14 +59,28 @@ class Reader:
         )
 
     def everybody(self, path: Path) -> list[Recording]:
-        contents = io.read_file(path, self.options, self.remembered, self.precedent)
-        return [with_joints(track, self.joints) for track in contents.people]
+        """All people of a file, with the chosen joints."""
+        return [with_joints(track, self.joints) for track in self.contents(path).people]
 
-    def together(self, paths: Iterable[Path]) -> dict[Path, "io.Contents | KinelexError"]:
+    def contents(self, path: Path) -> io.Contents:
+        """What one file holds."""
+        return io.read_file(path, *options_for(path, self.options, self.remembered), self.precedent)
+
+    def together(
+        self, paths: Sequence[Path], progress: Callable[[list[Path]], Iterable[Path]] = iter
+    ) -> dict[Path, io.Contents | KinelexError]:
         """What each file holds, or what is wrong with it. Files of one tracker get the same skeleton and axes."""
-        return io.read_together(paths, self.options, self.remembered, self.precedent)
+        alike: dict[tuple[ReadOptions, ReadOptions | None], list[Path]] = {}
+        for path in paths:
+            alike.setdefault(options_for(path, self.options, self.remembered), []).append(path)
+        found: dict[Path, io.Contents | KinelexError] = {}
+        for options, group in alike.items():
+            read = io.read_together(progress(group), *options, self.precedent)
+            found.update(zip(group, read.values(), strict=True))
+        return {path: found[path] for path in paths}
 
     def chosen(self, tracks: list[Recording]) -> list[Recording]:
+        """Those that `person` picks; by default, all."""
         if self.person in (None, MAIN, EVERYBODY):
             return tracks[:1] if self.person == MAIN else tracks
         if picked := [track for track in tracks if str(track.person).casefold() == str(self.person).casefold()]:
@@ -102,7 +120,7 @@ def survey(folder: Path, known: Collection[Path] = ()) -> tuple[list[Path], list
             label_files.append(path)
         elif io.is_recording(path):
             recordings.append(path)
-        elif path.suffix != ".klx" and path.resolve() not in accounted_for:
+        elif path.suffix not in (".klx", ".bak") and path.resolve() not in accounted_for:
             others.append(path)
     if not recordings and (suffixes := Counter(path.suffix for path in others if path.suffix.lower() in _TEXT)):
         # The reader's options may make sense of them; if not, its error says what is wrong.
@@ -110,6 +128,9 @@ def survey(folder: Path, known: Collection[Path] = ()) -> tuple[list[Path], list
         others = sorted(set(others) - set(recordings))
     if not recordings:
         raise KinelexError(f"There are no recordings in {folder}.")
+    if copies := _exports(recordings):
+        note(f"Left out what is also there in the tracker's own format: {listing((path.name for path in copies), 5)}.")
+        recordings = [path for path in recordings if path not in copies]
     if others:
         note(f"Left out what is no recording: {listing((path.relative_to(folder) for path in others), 5)}.")
     return recordings, label_files
@@ -124,6 +145,19 @@ def recordings_in(paths: Sequence[Path]) -> list[Path]:
 def is_collection(path: Path) -> bool:
     """Whether it is a folder of recordings, rather than a file or a folder of one recording's frames."""
     return path.is_dir() and not io.is_recording(path)
+
+
+def _exports(recordings: list[Path]) -> dict[Path, None]:
+    """The tables that DeepLabCut and SLEAP write beside their own file of the same poses."""
+    originals = {path.with_suffix("") for path in recordings if path.suffix.lower() in (".h5", ".slp")}
+    exports: dict[Path, None] = {}
+    for path in recordings:
+        name = path.with_name(_SLEAP_EXPORT.sub("", path.name))
+        if (path.suffix.lower() == ".csv" and path.with_suffix("") in originals) or (
+            name != path and name in originals
+        ):
+            exports[path] = None
+    return exports
 
 
 def _entries(folder: Path, above: set[Path]) -> Iterator[Path]:

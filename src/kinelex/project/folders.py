@@ -27,15 +27,30 @@ def marks_from_folders(folder: Path, files: Sequence[Path], layout: str | None =
     if (loose := [path for path in paths if "label" not in placed[path]]) and len(loose) < len(paths):
         note(f"Left out what is in no label's folder: {listing(loose)}.")
     placed = {path: names for path, names in placed.items() if "label" in names}
-    in_name = {path: re.search(rf"(?<![^\W_]){_SUBJECT}", path.stem, re.IGNORECASE) for path in placed}
+    in_name = {path: subject_in(Path(path.name)) for path in placed}
     if all(found or is_background(placed[path]["label"]) for path, found in in_name.items()):
         placed = {
-            path: {"subject": found[0], **placed[path]} if found else placed[path] for path, found in in_name.items()
+            path: {"subject": found, **placed[path]} if found else placed[path] for path, found in in_name.items()
         }
     return [
         Mark(path.as_posix(), names["label"].strip(), subject=names.get("subject"), place=str(folder / path.parent))
         for path, names in placed.items()
     ]
+
+
+def refuse_split(paths: Sequence[Path]) -> None:
+    """A test set must not be trained on by accident."""
+    outer = sorted({path.parts[0] for path in paths if path.parent.parts and not is_background(path.parts[0])})
+    if len(outer) > 1 and _SPLITS.issuperset(map(str.lower, outer)):
+        raise KinelexError(
+            f"The folders {listing(outer)} are a split, not labels. Give one of them, or --layout '*/label' for all."
+        )
+
+
+def subject_in(path: Path) -> str | None:
+    """The subject that a file's name or one of its folders gives, as in take_s03.csv."""
+    found = re.search(rf"(?<![^\W_]){_SUBJECT}", path.with_suffix("").as_posix(), re.IGNORECASE)
+    return found[0] if found else None
 
 
 def _checked(layout: str) -> list[str]:
@@ -48,10 +63,7 @@ def _checked(layout: str) -> list[str]:
 def _likely_levels(paths: Sequence[Path]) -> list[str]:
     nested = [path.parts for path in paths if len(path.parts) > 2 and not is_background(path.parts[0])]
     outer, inner = (sorted({parts[level] for parts in nested}) for level in (0, 1))
-    if len(outer) > 1 and _SPLITS.issuperset(map(str.lower, outer)):
-        raise KinelexError(
-            f"The folders {listing(outer)} are a split, not labels. Give one of them, or --layout '*/label' for all."
-        )
+    refuse_split([path for path in paths if len(path.parts) > 2])
     if not nested or _name_subjects(inner):
         return ["label", "subject"]
     if _name_subjects(outer) or any(map(is_background, inner)):

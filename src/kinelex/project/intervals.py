@@ -41,7 +41,10 @@ def annotated(
     events = []
     for mark in marks:
         with problems.caught():
-            events.append(to_event(mark, track))
+            if event := to_event(mark, track):
+                events.append(event)
+            else:
+                note(f"{mark.place}: left out {mark.label!r}, since nobody is seen in those frames of {track.title}.")
     if not events:
         return None
     if points := [mark for mark in marks if mark.start is not None and mark.end is None]:
@@ -68,27 +71,34 @@ def _moment(event: Event) -> str:
     return f"frame {event.start:g}" if isinstance(event, FrameEvent) else f"{event.start:g} s"
 
 
-def _in_frames(mark: Mark, track: Recording) -> Event:
-    """With no frame rate nothing can be detected, but clips can still be cut and labels shown."""
+def _in_frames(mark: Mark, track: Recording) -> Event | None:
+    """With no frame rate nothing can be detected, but clips can still be cut. None if the file lacks these frames."""
     if mark.start is None:
         return FrameEvent(mark.label, 0, max(len(track), 1))
     if not mark.in_frames or mark.end is None:
         raise KinelexError(f"{track.title}: its labels need seconds, but its frame rate is unknown. Give --fps.")
-    if not 0 <= mark.start < min(mark.end, len(track)) or mark.end > len(track) + 1:
-        raise KinelexError(_outside(mark, track, f"has {len(track)} frames"))
-    return FrameEvent(mark.label, int(mark.start), min(int(mark.end), len(track)))
+    numbers = np.arange(len(track)) if track.numbers is None else track.numbers
+    count = int(numbers[-1]) + 1 if len(numbers) else 0
+    if not 0 <= mark.start < min(mark.end, count) or mark.end > count + 1:
+        raise KinelexError(_outside(mark, track, f"has {count} frames"))
+    first, stop = np.searchsorted(numbers, [mark.start, mark.end]).tolist()
+    return FrameEvent(mark.label, first, stop) if first < stop else None
 
 
 class FileClock:
     """The times of a file's frames, and of the end of the last. Frames are numbered as in its video."""
 
     def __init__(self, everyone: Sequence[Recording]) -> None:
-        times = np.unique(np.concatenate([track.seconds for track in everyone]))
+        times, rows = np.unique(np.concatenate([track.seconds for track in everyone]), return_index=True)
         self.times: Floats = np.r_[times, max(track.span[1] for track in everyone)]
         self.fps = everyone[0].fps or 1.0
-        # A steady clock numbers the frames that the file leaves out too. An uneven one can only count its rows.
-        self.steady = bool(np.abs(times * self.fps - np.round(times * self.fps)).max(initial=0) < 0.05)
-        self._first_frame = round(float(self.times[0]) * self.fps)
+        numbers = [track.numbers for track in everyone if track.numbers is not None]
+        if numbers and (np.diff(stated := np.concatenate(numbers)[rows]) > 0).all():
+            self._numbers = stated
+        elif np.abs(times * self.fps - np.round(times * self.fps)).max(initial=0) < 0.05:
+            self._numbers = np.round(times * self.fps)  # a steady clock numbers the frames that are left out too
+        else:
+            self._numbers = np.round(self.times[0] * self.fps) + np.arange(len(times))
 
     def event(self, mark: Mark, track: Recording) -> Event:
         """A mark in seconds, with its bounds on the frames that they were rounded from."""
@@ -102,7 +112,7 @@ class FileClock:
                 f"{mark.place}: {mark.label!r} ends at {mark.end:g}, before it starts at {mark.start:g}."
             )
         if start < 0 or start >= last or end > last + _OVERRUN_SECONDS:
-            extent = f"has {round(last * self.fps)} frames" if mark.in_frames else f"lasts {last:g} s"
+            extent = f"has {self.frame_at(last)} frames" if mark.in_frames else f"lasts {last:g} s"
             raise KinelexError(_outside(mark, track, extent))
         if end > last + 1 / self.fps:
             note(f"{mark.place}: {mark.label!r} ends {end - last:.2f} s after {track.title} does, and was cut there.")
@@ -115,18 +125,22 @@ class FileClock:
 
     def frame_at(self, seconds: float) -> int:
         """The number of the first frame from this time on."""
-        earliest = seconds - _ROUNDING_SECONDS
-        if self.steady:
-            return int(np.ceil(earliest * self.fps))
-        return self._first_frame + int(np.searchsorted(self.times[:-1], earliest))
+        return int(np.ceil(_along(seconds - _ROUNDING_SECONDS, self.times[:-1], self._numbers, self.fps)))
 
     def _seconds(self, bound: float, in_frames: bool) -> float:
-        if in_frames and not self.steady and bound >= self._first_frame:
-            row = min(int(bound) - self._first_frame, len(self.times) - 1)
-            return float(self.times[row] + (bound - self._first_frame - row) / self.fps)
-        seconds = bound / self.fps if in_frames else bound
+        seconds = (
+            max(_along(bound, self._numbers, self.times[:-1], 1 / self.fps), min(bound, 0)) if in_frames else bound
+        )
         nearest = self.times[min(int(np.searchsorted(self.times, seconds - _ROUNDING_SECONDS)), len(self.times) - 1)]
         return float(nearest if abs(nearest - seconds) <= _ROUNDING_SECONDS else seconds)
+
+
+def _along(place: float, places: Floats, values: Floats, slope: float) -> float:
+    """The value at a place: between those that are known, and beyond them at this slope."""
+    if not len(places):
+        return place * slope
+    within = min(max(place, places[0]), places[-1])
+    return float(np.interp(within, places, values) + (place - within) * slope)
 
 
 def _outside(mark: Mark, track: Recording, extent: str) -> str:

@@ -1,19 +1,20 @@
 """From a user's folder to a Corpus."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from kinelex.core.corpus import THROUGHOUT, Corpus, Example, annotate
+from kinelex.core.corpus import THROUGHOUT, Corpus, Example, annotate, labels_of
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.event import Event, FrameEvent
 from kinelex.core.recording import Recording
-from kinelex.io import is_recording
+from kinelex.io import Contents, is_recording
 from kinelex.io.labels import READ_SUFFIXES, TABLE_NAMES, Mark, is_background, read_labels
 from kinelex.preprocess.repetitions import split_repetitions
 from kinelex.project.checks import misspellings, note_duplicates
-from kinelex.project.files import EVERYBODY, Reader, is_collection, labels_beside, survey
+from kinelex.project.columns import examples_in, have_classes
+from kinelex.project.files import EVERYBODY, Reader, is_collection, labels_beside, survey, with_joints
 from kinelex.project.folders import marks_from_folders
 from kinelex.project.intervals import annotated
 from kinelex.project.matching import Directory, marks_by_track
@@ -44,7 +45,7 @@ def load(
         How to read the recordings, and which of their joints and people to use.
     labels : iterable of path-like, optional
         Label files, or folders of them. By default, each labels.csv, ELAN and BORIS file in `data`; without any,
-        folders name the labels.
+        a column of the recordings, or else their folders.
     tiers : sequence of str, optional
         Which of ELAN's tiers, or of BORIS's subjects and behavioural categories, to use.
     layout : str, optional
@@ -69,32 +70,64 @@ def load(
         raise KinelexError(f"There is no file or folder {data}.")
     reader = (reader or Reader()).for_folder(data)
     problems = Problems()
-    marked = _marks_by_file(data, _label_files(labels), tiers, layout, problems)
+    given = _label_files(labels)
+    files, label_files = _find(data, given, tiers)
+    if label_files:
+        marked = _marks_by_file(data, files, label_files, bool(given), tiers, problems)
+        examples = _marked_examples(marked, reader.together(sorted(marked), progress), reader, problems)
+    else:
+        contents = reader.together(files, progress)
+        folder = data if is_collection(data) else data.parent
+        if not layout and have_classes(folder, contents):
+            examples = examples_in(folder, contents, reader, problems)
+            marks = (Mark("", label, place=take.title) for take, own in examples for label in labels_of(own))
+            for message in misspellings(marks):
+                problems.add(message)
+        else:
+            examples = _marked_examples(_marks_of_folders(data, contents, layout), contents, reader, problems)
+    problems.raise_any()
+
+    if repetitions and not any(isinstance(annotation, str) for _, annotation in examples):
+        note("--repetitions split nothing: it is for recordings that have one label throughout, without times.")
+    corpus = Corpus.of(_split(example, repetitions) for example in examples)
+    note_duplicates(corpus)
+    return corpus
+
+
+def _find(data: Path, given: list[Path], tiers: Sequence[str]) -> tuple[list[Path], list[Path]]:
+    """The recordings and the label files."""
+    if is_collection(data):
+        files, found = survey(data, known=given)
+    else:
+        files, found = [data], labels_beside(data)
+    if tiers and not (given or found):
+        raise KinelexError(f"--tier picks among the tiers of ELAN and BORIS files, but {data} has none.")
+    return files, given or found
+
+
+def _marked_examples(
+    marked: Mapping[Path, list[Mark]], files: Mapping[Path, Contents | KinelexError], reader: Reader, problems: Problems
+) -> list[Example]:
     actions = [mark for marks in marked.values() for mark in marks if not is_background(mark.label)]
     for message in misspellings(actions):
         problems.add(message)
-
-    found: list[Example] = []
+    examples = []
     crowded = []
-    for file in progress(sorted(marked)):
+    for file in sorted(marked):
         with problems.caught():
-            everybody = reader.everybody(file)
+            if isinstance(contents := files[file], KinelexError):
+                raise contents
+            everybody = [with_joints(track, reader.joints) for track in contents.people]
             labelled = _labelled_tracks(everybody, marked[file], reader)
             if reader.person is None and len(labelled) < len(everybody):
                 crowded.append(file)
             for track, marks in labelled:
                 track.subject = next((mark.subject for mark in marks if mark.subject), track.subject)
                 if example := annotated(track, marks, everybody, problems):
-                    found.append(_split(example, repetitions))
-    problems.raise_any()
-
-    if repetitions and all(mark.start is not None for mark in actions):
-        note("--repetitions split nothing: it is for recordings that have one label throughout, without times.")
-    if crowded:
+                    examples.append(example)
+    if crowded and not problems:
         note(f"Used only the main or labelled person of {listing(crowded, 3)}. --person picks another, or all.")
-    corpus = Corpus.of(found)
-    note_duplicates(corpus)
-    return corpus
+    return examples
 
 
 def _labelled_tracks(
@@ -119,20 +152,23 @@ def _label_files(labels: Iterable[str | os.PathLike[str]]) -> list[Path]:
     return files
 
 
+def _marks_of_folders(
+    data: Path, files: Mapping[Path, Contents | KinelexError], layout: str | None
+) -> dict[Path, list[Mark]]:
+    if marks := marks_from_folders(data, list(files), layout) if is_collection(data) else []:
+        return {data / mark.file: [mark] for mark in marks}
+    if isinstance(error := files.get(data), KinelexError):
+        raise error
+    raise KinelexError(
+        f"{data} has no labels. Give --labels, put recordings in a folder per label, or add a column named class."
+    )
+
+
 def _marks_by_file(
-    data: Path, label_files: list[Path], tiers: Sequence[str], layout: str | None, problems: Problems
+    data: Path, files: list[Path], label_files: list[Path], given: bool, tiers: Sequence[str], problems: Problems
 ) -> dict[Path, list[Mark]]:
     if not is_collection(data):
-        return _marks_of_one(data, label_files, tiers, problems)
-    files, found = survey(data, known=label_files)
-    label_files = label_files or found
-    if tiers and not label_files:
-        raise KinelexError(f"--tier picks among the tiers of ELAN and BORIS files, but {data} has none.")
-    if not label_files:
-        marks = marks_from_folders(data, files, layout)
-        if not marks:
-            raise KinelexError(f"{data} has no labels. Put its recordings in a folder per label, or give --labels.")
-        return {data / mark.file: [mark] for mark in marks}
+        return _marks_of_one(data, label_files, given, tiers, problems)
     groups = _read_groups(label_files, tiers, problems)
     directory = Directory(data, files, [(marks[0], source.parent) for source, marks in groups])
     marked: dict[Path, list[Mark]] = {}
@@ -147,10 +183,10 @@ def _marks_by_file(
     return marked
 
 
-def _marks_of_one(file: Path, given: list[Path], tiers: Sequence[str], problems: Problems) -> dict[Path, list[Mark]]:
+def _marks_of_one(
+    file: Path, label_files: list[Path], given: bool, tiers: Sequence[str], problems: Problems
+) -> dict[Path, list[Mark]]:
     """The marks that name this recording, or else all of a label file that was meant for it and names one other."""
-    if not (label_files := given or labels_beside(file)):
-        raise KinelexError(f"{file} has no labels. Give --labels, or a folder that holds a folder per label.")
     marks = []
     for source in label_files:
         with problems.caught():
@@ -158,7 +194,7 @@ def _marks_of_one(file: Path, given: list[Path], tiers: Sequence[str], problems:
             directory = Directory(file.parent, [file], [(group[0], source.parent) for group in groups])
             own = [group for group in groups if directory.candidates(group[0], source.parent) == [file]]
             if not own:
-                meant_for_it = bool(given) or source.name.lower() not in TABLE_NAMES
+                meant_for_it = given or source.name.lower() not in TABLE_NAMES
                 if not meant_for_it or len(groups) != 1 or directory.is_about_another(groups[0][0], source.parent):
                     raise KinelexError(f"{source} has no labels for {file.name}.")
                 note(f"{source} calls its recording {groups[0][0].file}, which was taken to be {file.name}.")

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import kinelex as kx
-from kinelex.io.hdf5 import load, process
+from kinelex.io.hdf5 import contents, load
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 
@@ -80,7 +80,7 @@ def test_a_missing_library_gives_the_install_command(save, monkeypatch):
 def test_a_library_that_gets_stuck_is_replaced(samples, tmp_path, monkeypatch):
     os.mkfifo(tmp_path / "endless.h5")
     with monkeypatch.context() as patch, pytest.raises(kx.KinelexError, match="crashed or got stuck"):
-        patch.setattr(process, "_PATIENCE", 0.2)
+        patch.setattr(contents, "_PATIENCE", 0.2)
         load(tmp_path / "endless.h5", "")
     assert len(kx.read(samples / "sleap/deepof.slp")[0]) == 101
 
@@ -109,7 +109,7 @@ def test_a_relative_path_follows_the_working_folder(samples, tmp_path, monkeypat
 
 @pytest.mark.parametrize("name", ["sleap/deepof.slp", "sleap/deepof.analysis.h5", "deeplabcut/deepof_single.h5"])
 def test_damage_gives_a_recording_or_our_own_error(samples, tmp_path, monkeypatch, name):
-    monkeypatch.setattr(process, "_PATIENCE", 1)
+    monkeypatch.setattr(contents, "_PATIENCE", 1)
     whole = (samples / name).read_bytes()
     path = tmp_path / (samples / name).name
     refused = 0

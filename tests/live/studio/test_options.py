@@ -98,7 +98,6 @@ def test_the_model_remembers_the_options_for_the_next_start(run_studio, root):
     assert not run_studio("--not-mirrored").hub.options.mirrored
 
 
-@pytest.mark.xfail(strict=True, reason="Reader.everybody does not call takes.options_for yet")
 def test_the_command_line_trains_the_same_model(run_studio, kinelex, root, tmp_path):
     _, path = run_studio(*OPTIONS).folder.train("auto")
     assert kinelex("train", root, *OPTIONS, "-o", tmp_path / "again.klx").status == 0

@@ -8,7 +8,7 @@ from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError, note
 from kinelex.io.inference.clock import FRAMES, likely_unit
 from kinelex.io.inference.flat import nobody, packing_of, poses_of
-from kinelex.io.poses import Poses
+from kinelex.io.poses import Poses, RowLabels
 from kinelex.io.source import Source
 from kinelex.io.tables import Head, Table
 from kinelex.io.tables.cells import NO_VALUE, is_number
@@ -37,7 +37,8 @@ def read(source: Source) -> Poses:
     packing = packing_of(values[:: 1 + len(values) // 1000], source.joints)
     poses = poses_of(values[:, packing.columns].reshape(len(values), packing.joints, packing.width))
     note(f"The columns have no names, and were read as {packing.joints} joints of {packing.width}. See --skeleton.")
-    give_clock(poses, table, numeric[: packing.lead])
+    unused = give_clock(poses, table, numeric[: packing.lead])
+    poses.labels = _classes(table, [at for at in range(len(table.names)) if at not in numeric] + unused)
     return poses
 
 
@@ -57,18 +58,30 @@ def numbered_table(head: Head, floats: Collection[int], first: int | None = None
     return Table(head, first - 1, [f"column {number + 1}" for number in range(width)], floats)
 
 
-def give_clock(poses: Poses, table: Table, columns: Iterable[int]) -> None:
-    """A column that counts up in small whole steps is the frame number, and any other that rises is the time."""
+def give_clock(poses: Poses, table: Table, columns: Iterable[int]) -> list[int]:
+    """A column that counts up is the frame number, and any other that rises is the time. Gives those left over."""
+    unused = []
     for column in columns:
         values = table.seconds(column)
         steps = np.diff(values)
         if not len(steps) or np.isnan(values).any() or not _rises(steps):
-            note(f"Column {column + 1} of a table without a header is no joint and no clock, and was left out.")
+            unused.append(column)
         elif likely_unit(values, None) == FRAMES:
             poses.numbers = values
         else:
             poses.times = values
             poses.time_unit = None
+    return unused
+
+
+def _classes(table: Table, columns: list[int]) -> RowLabels | None:
+    """A column that is no joint and no clock holds the class, if its few values come in runs."""
+    for column in columns:
+        classes = table.strings(column).to_numpy().astype(str)
+        if 2 * np.count_nonzero(classes[1:] != classes[:-1]) < len(classes) and (classes != "").any():
+            return RowLabels(classes, np.zeros(len(classes), np.int64))
+        note(f"Column {column + 1} of a table without a header is no joint and no clock, and was left out.")
+    return None
 
 
 def _rises(steps: Floats) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kinelex._util.forks import despite_fork
+from kinelex._util.deputy import despite_fork
 from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError
 from kinelex.core.recording import Recording

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from kinelex._util.deputy import in_deputy
 from kinelex.core.errors import KinelexError, import_extra
-from kinelex.io.hdf5.process import ask_worker
+
+_PATIENCE = 10  # seconds for the smallest file; a larger one gets more
 
 Contents = dict[str, Any]  # datasets by "group/name", and attributes by "group/name@attribute"
 
@@ -34,7 +37,16 @@ def load(path: Path, wanted: str) -> Contents:
         wanted attribute.
     """
     import_extra("h5py", "formats")
-    return ask_worker(path, wanted)
+    try:
+        return in_deputy("hdf5", partial(_read, str(path), wanted, _PATIENCE))
+    except ChildProcessError as error:
+        raise KinelexError("it is damaged: the HDF5 library crashed or got stuck on it.") from error
+
+
+def _read(path: str, wanted: str, patience: float) -> dict[str, Any]:
+    from kinelex.io.hdf5 import worker  # only the deputy loads the library
+
+    return worker.read(path, wanted, patience)
 
 
 def names_in(path: Path) -> list[str]:

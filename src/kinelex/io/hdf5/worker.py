@@ -1,8 +1,7 @@
-"""The script that reads HDF5 files for another process. Requests and answers are pickles on its standard streams."""
+"""Reading an HDF5 file, in a process that may be ended if it takes too long."""
 
 import faulthandler
 import math
-import pickle
 import re
 import sys
 from collections.abc import Iterator
@@ -20,18 +19,8 @@ _SPARE_MEMORY = 2**29
 _DEPTH = 2
 
 
-def _serve() -> None:
-    """Answer until the requests end, which raises EOFError."""
-    while True:
-        answer = _answer(*pickle.load(sys.stdin.buffer))
-        faulthandler.cancel_dump_traceback_later()
-        pickle.dump(answer, sys.stdout.buffer, protocol=5)
-        sys.stdout.buffer.flush()
-        del answer
-
-
-def _answer(path: str, wanted: str, patience: float) -> dict[str, Any] | str:
-    """The contents, or what is wrong with the file."""
+def read(path: str, wanted: str, patience: float) -> dict[str, Any]:
+    """The contents, as `contents.load` gives them."""
     try:
         size = Path(path).stat().st_size
         _allow(patience + size / _SLOWEST_READING, 0)
@@ -50,12 +39,14 @@ def _answer(path: str, wanted: str, patience: float) -> dict[str, Any] | str:
             arrays = {name: dataset[()] for name, dataset in datasets.items()}
             attributes = _attributes({"": file} | nodes, pattern) if wanted else {}
             return dict.fromkeys(nodes) | arrays | attributes
-    except KinelexError as error:
-        return str(error)
+    except KinelexError:
+        raise
     except (FileNotFoundError, PermissionError):
-        return "it cannot be opened. Check that it is there, and that you may read it."
+        raise KinelexError("it cannot be opened. Check that it is there, and that you may read it.") from None
     except Exception as error:  # h5py raises almost any kind
-        return f"it is not an HDF5 file, or it is cut short or damaged ({str(error)[:120]})."
+        raise KinelexError(f"it is not an HDF5 file, or it is cut short or damaged ({str(error)[:120]}).") from None
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 def _allow(seconds: float, unpacked: int) -> None:
@@ -107,7 +98,3 @@ def _attributes(nodes: dict[str, Any], pattern: re.Pattern[str]) -> dict[str, An
         for attribute in node.attrs
         if pattern.fullmatch(key := f"{name}@{attribute}")
     }
-
-
-if __name__ == "__main__":
-    _serve()

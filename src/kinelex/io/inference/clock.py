@@ -112,20 +112,23 @@ def clock_of(poses: Poses, unit: str, fps: float | None) -> Clock:
     numbers = poses.times if unit == FRAMES and poses.numbers is None else poses.numbers
     if numbers is not None:
         numbers = _from_frame_zero(continued(numbers, wraps=()), poses.first_number)
+        numbers = _on_video(numbers, _LATEST_START * (rate or _TYPICAL_FPS), poses.device_clock)
     if poses.times is not None and unit != FRAMES:
         times = _in_seconds(poses.times, unit)
-        if (step := usual_step(times)) is not None:
-            times = _on_video(_unrounded(continued(times), numbers, rate), numbers, step, poses.device_clock)
-            return Clock(times, poses.fps, numbers)
+        step = usual_step(times)
+        if step is not None:
+            times = _unrounded(continued(times), numbers, rate)
+            first_frame = 0 if numbers is None else numbers[0] / (usual_step(numbers) or 1)
+            return Clock(_on_video(times, _LATEST_START, poses.device_clock, first_frame * step), poses.fps, numbers)
         if len(times) == 1 and np.isfinite(times[0]):
-            return Clock(_on_video(times, None, 0, poses.device_clock), rate, numbers)
+            return Clock(_on_video(times, _LATEST_START, poses.device_clock), rate, numbers)
     if not rate:
         return Clock(None if poses.frame_count else np.empty(0), None, numbers)
     if numbers is None:
         return Clock(np.arange(poses.frame_count) / rate, rate, None)
     # A tracker that skipped frames gives fewer a second than were filmed.
     every_frame = len(numbers) < 2 or np.median(np.diff(numbers)) == 1
-    return Clock(_on_video(numbers / rate, None, 0, poses.device_clock), rate if every_frame else None, numbers)
+    return Clock(numbers / rate, rate if every_frame else None, numbers)
 
 
 def _counts_frames(stamps: Floats, step: float) -> bool:
@@ -165,18 +168,12 @@ def _unrounded(times: Floats, numbers: Floats | None, rate: float | None) -> Flo
     return np.asarray(times + resolution * places / np.repeat(sharing, sharing))
 
 
-def _on_video(times: Floats, numbers: Floats | None, step: float, device_clock: bool) -> Floats:
+def _on_video(stamps: Floats, latest_start: float, device_clock: bool, otherwise: float = 0) -> Floats:
     """Many scripts write nothing until somebody is found, so a late start is kept: labels refer to the video.
 
-    Any other clock is moved to start where the frame numbers do, or else at 0.
+    A clock that starts too late for that, or that is a device's, is moved to start at `otherwise`.
     """
-    first = times[:8][advancing(times[:8])]
-    if not len(first):
-        return times
-    latest = max(_LATEST_START, times[-1] - first[0])
-    if first[0] < latest and not device_clock:
-        return times
-    start = 0.0
-    if numbers is not None and not device_clock and (numbers_step := usual_step(numbers)):
-        start = numbers[0] * step / numbers_step
-    return np.asarray(np.round(times - first[0] + (start if 0 < start < latest else 0), 9))
+    first = stamps[:8][advancing(stamps[:8])]
+    if not len(first) or (first[0] < max(latest_start, stamps[-1] - first[0]) and not device_clock):
+        return stamps
+    return np.asarray(np.round(stamps - first[0] + otherwise, 9))

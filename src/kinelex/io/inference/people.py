@@ -20,6 +20,7 @@ class Track(NamedTuple):
     person: str | int | None
     frames: slice | Ints
     positions: Floats
+    rows: Ints | None = None  # the pose of each frame, or one near it; None where they are the frames
 
 
 def tracks_of(poses: Poses, times: Floats | None) -> Iterator[Track]:
@@ -30,7 +31,7 @@ def tracks_of(poses: Poses, times: Floats | None) -> Iterator[Track]:
         ids, owners = distinct_codes(poses.ids)
         groups = _by_importance(poses.positions, owners)
         for rows in [rows for rows in groups if not np.isnan(poses.positions[rows]).all()] or groups[:1]:
-            yield Track(_person(ids[owners[rows[0]]]), poses.frames[rows], poses.positions[rows])
+            yield Track(_person(ids[owners[rows[0]]]), poses.frames[rows], poses.positions[rows], rows)
     else:
         yield from _on_one_clock(poses, poses.frames, times)
 
@@ -40,8 +41,10 @@ def _on_one_clock(poses: Poses, all_frames: Ints, times: Floats | None) -> Itera
     seen = seen[np.argsort(all_frames[seen], kind="stable")]
     positions = poses.positions[seen]
     frames = all_frames[seen]
+    any_pose = np.zeros(poses.frame_count, np.int64)
+    any_pose[all_frames] = np.arange(len(all_frames))
     if not len(seen):
-        yield Track(None, slice(None), empty_poses(poses.frame_count, *positions.shape[1:]))
+        yield Track(None, slice(None), empty_poses(poses.frame_count, *positions.shape[1:]), any_pose)
         return
     clock = np.arange(poses.frame_count) / _ASSUMED_FPS if times is None else times
     ids = None if poses.ids is None else _completed(poses.ids[seen], positions, frames, clock, poses)
@@ -54,7 +57,10 @@ def _on_one_clock(poses: Poses, all_frames: Ints, times: Floats | None) -> Itera
         first, stop = (0, poses.frame_count) if whole or not rank else (frames[rows[0]], frames[rows[-1]] + 1)
         track = empty_poses(int(stop - first), *positions.shape[1:])
         track[frames[rows[::-1]] - first] = positions[rows[::-1]]  # of two poses in one frame, the first stays
-        yield Track(names.get(int(owners[rows[0]]), None if len(groups) == 1 else rank), slice(first, stop), track)
+        own_poses = any_pose[first:stop].copy()
+        own_poses[frames[rows] - first] = seen[rows]
+        person = names.get(int(owners[rows[0]]), None if len(groups) == 1 else rank)
+        yield Track(person, slice(first, stop), track, own_poses)
 
 
 def _by_importance(positions: Floats, owners: Ints) -> list[Ints]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from kinelex._util.forks import despite_fork
+from kinelex._util.deputy import despite_fork
 from kinelex._util.names import legible
 from kinelex.core.errors import KinelexError
 from kinelex.core.event import BACKGROUND, is_background

@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from kinelex.core.arrays import Floats, Ints
+from kinelex.core.clock import restarts
 from kinelex.core.read_options import AUTO
 from kinelex.io.inference.axes import SPELLED
 from kinelex.io.inference.clock import is_frame_number, is_time, unit_in
 from kinelex.io.inference.frames import place_rows
 from kinelex.io.inference.missing import hide_unsure
 from kinelex.io.inference.names import snake_case
-from kinelex.io.poses import CAMERA_KEYS, Poses
+from kinelex.io.poses import CAMERA_KEYS, Poses, RowLabels
 from kinelex.io.tables import Table, cells, key
 
 Fields = dict[str, dict[str, int]]  # for each joint, the column of its x, y, z and measures of confidence
@@ -43,6 +45,8 @@ _PERSON = re.compile(
     r"(person|body|track|tracking|individual|animal|player|skeleton|instance)_?(id|idx|index|no|number)?"
 )
 _VIDEO = re.compile(r"(video|clip|file|sequence|take|trial)_?(id|name|path|no|number)?")
+_CLASS = re.compile(r"(class|label|action|gesture|activity|behaviou?r|exercise|pose|sign|target)(_?(name|label|id))?")
+_SUBJECT = re.compile(r"(subject|participant|performer|user)(_?(id|name|no))?")
 _HAND = re.compile(r"hand(edness)?_?(id|idx|index|no|num|number|label|type|side)?|side")
 
 
@@ -135,7 +139,8 @@ def stamps_in(table: Table) -> Stamps:
     frame = column_where(table, is_frame_number)
     time = column_where(table, is_time)
     numbers = None if frame is None else frame_numbers(table, frame)
-    if numbers is not None and (video := column_where(table, _VIDEO.fullmatch)) is not None:
+    video = column_where(table, _VIDEO.fullmatch)
+    if numbers is not None and video is not None and _class_column(table) is None:  # labels could name only one
         names = table.strings(video)
         if (again := (names[1:] != names[:-1]).to_numpy() & (np.diff(numbers) < 0)).any():
             raise table.error(int(again.argmax()) + 1, "another video starts here. Give each video a file of its own.")
@@ -156,11 +161,38 @@ def locate(poses: Poses, table: Table, stamps: Stamps, rows: Ints | slice = slic
         poses.ids = table.strings(person)[rows].to_numpy().astype(str)
         poses.own_clocks = table.keys[person] == "person" and isinstance(rows, slice) and "" not in poses.ids
         poses.ids_may_swap = not poses.own_clocks
+    poses.labels = _row_labels(table, rows, times if numbers is None else numbers)
     place_rows(poses, numbers, times)
     poses.time_unit = stamps.time_unit
     poses.up = stated_up(table)
     give_camera(poses, table)
     return poses
+
+
+def _class_column(table: Table) -> int | None:
+    """Of several, one in words comes first. MediaPipe's own "label" tells the left hand from the right."""
+    columns = [at for at, name in enumerate(table.keys) if _CLASS.fullmatch(name)]
+    columns = [at for at in columns if not table.strings(at).is_in(["Left", "Right", ""]).all()]
+    return min(columns, key=lambda at: cells.is_number(table.first(at)), default=None)
+
+
+def _row_labels(table: Table, rows: Ints | slice, stamps: Floats | None) -> RowLabels | None:
+    def texts(column: int | None) -> NDArray[np.str_] | None:
+        return None if column is None else table.strings(column)[rows].to_numpy().astype(str)
+
+    classes = texts(_class_column(table))
+    if classes is None:
+        return None
+    subjects = texts(column_where(table, _SUBJECT.fullmatch))
+    videos = texts(column_where(table, _VIDEO.fullmatch))
+    begins = np.zeros(len(classes), bool)
+    if stamps is not None:
+        begins[restarts(stamps)] = True
+    if subjects is not None:
+        begins[1:] |= subjects[1:] != subjects[:-1]
+    if videos is not None and 2 * np.count_nonzero(changes := videos[1:] != videos[:-1]) < len(videos):
+        begins[1:] |= changes  # unless each row names its own picture
+    return RowLabels(classes, begins.cumsum(), subjects)
 
 
 def frame_numbers(table: Table, column: int) -> Floats:

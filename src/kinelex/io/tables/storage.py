@@ -5,12 +5,14 @@ import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
 import polars as pl
 
+from kinelex._util.deputy import in_deputy
 from kinelex.core.errors import KinelexError, import_extra, listing, note
 from kinelex.core.limits import MAX_COORDINATES, MAX_FILE_BYTES
 from kinelex.io.text import check_size, open_text
@@ -35,7 +37,12 @@ def open_rows(path: Path, most: int | None = None) -> AbstractContextManager[Tex
 
 def read_parquet(path: Path, most: int | None = None) -> pl.DataFrame:
     """Columns of numbers, and everything else as the text that a CSV would have."""
-    with _reported(path, "Parquet file"), path.open("rb") as file:
+    with _reported(path, "Parquet file"):
+        return in_deputy("parquet", partial(_read_parquet, path, most))  # damage can make Polars abort
+
+
+def _read_parquet(path: Path, most: int | None) -> pl.DataFrame:
+    with path.open("rb") as file:
         scan = pl.scan_parquet(file)
         if scan.select(pl.len()).collect().item() * len(scan.collect_schema()) > MAX_COORDINATES:
             raise KinelexError(f"{path} has more than {MAX_COORDINATES:,} cells, the limit for a file. Split it.")
@@ -78,6 +85,6 @@ def _reported(path: Path, kind: str) -> Iterator[None]:
         yield
     except KinelexError:
         raise
-    except (Exception, pl.exceptions.PanicException) as error:  # damage surfaces as any error of any layer
+    except Exception as error:  # damage surfaces as any error of any layer
         reason = getattr(error, "strerror", None) or f"it is not a {kind}, or it is damaged"
         raise KinelexError(f"Cannot read {path}: {reason}.") from error

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from kinelex._util.atomic import atomic_write
-from kinelex._util.forks import despite_fork
+from kinelex._util.deputy import despite_fork
 from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError, listing
 from kinelex.io.tables import cells

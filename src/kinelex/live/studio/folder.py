@@ -33,7 +33,7 @@ from kinelex.project.folders import marks_from_folders
 from kinelex.project.intervals import FileClock
 from kinelex.project.matching import Directory, marks_by_track
 from kinelex.project.outputs import Content, check_outputs, replacing
-from kinelex.project.takes import TAKES, options_for, take_name
+from kinelex.project.takes import TAKES, take_name
 
 TABLE = "labels.csv"
 MODEL = "model.klx"
@@ -41,12 +41,6 @@ TRASH = ".trash"
 _LEDGER = ".studio.json"
 _LOCK = ".studio.lock"
 _ROWS = "rows.json"  # beside a take in the trash: its rows as the table had them
-
-
-class _TakeReader(project.Reader):
-    def everybody(self, path: Path) -> list[Recording]:
-        given, remembered = options_for(path, self.options, self.remembered)
-        return project.Reader(given, self.joints, self.person, remembered).everybody(path)
 
 
 class Folder:
@@ -149,7 +143,7 @@ class Folder:
         self.path(file).parent.mkdir(exist_ok=True)
         self._keep_skeleton(take)
         io.write(take, self.path(file))
-        clock = FileClock(_TakeReader(**vars(self.reader)).everybody(self.path(file)))
+        clock = FileClock(self.reader.everybody(self.path(file)))
         marks = [Mark(file, BACKGROUND), *(Mark(file, event.label, event.start, event.end) for event in events)]
         if not self.path(TABLE).exists():
             self._start_table(marks)
@@ -220,7 +214,7 @@ class Folder:
 
     def train(self, method: str) -> tuple[Any, Path]:
         """Do what `kinelex train FOLDER` does, and give the model and its file. Only the studio's own is replaced."""
-        reader = replace(_TakeReader(**vars(self.reader)), joints=())
+        reader = replace(self.reader, joints=())
         corpus = project.load(self.root, reader, tiers=self._tiers, progress=lambda files: map(self.path, files))
         for recording in corpus.recordings:
             _ = recording.seconds  # without a rate there would be no detector
@@ -260,7 +254,7 @@ class Folder:
 
     def _read(self, file: str) -> tuple[list[Mark], Recording, FileClock]:
         own = self._own(file, self.imported() + self.marks())
-        everybody = _TakeReader(**vars(self.reader)).for_folder(self.root).everybody(self._locate(file))
+        everybody = self.reader.for_folder(self.root).everybody(self._locate(file))
         index, own = min(marks_by_track(own, everybody).items())
         return own, everybody[index], FileClock(everybody)
 
