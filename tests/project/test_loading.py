@@ -280,3 +280,13 @@ def test_a_split_is_not_taken_for_labels(tmp_path, clips):
     with pytest.raises(kx.KinelexError, match="test, train are a split"):
         project.load(tmp_path)
     assert project.load(tmp_path, layout="*/label").annotations == ["wave", "wave"]
+
+
+def test_a_workbook_in_the_folder_gives_the_labels(put):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    for row in (["file", "label", "startMs", "endMs"], ["a.csv", "x", 1500, 3000]):
+        book.active.append(row)
+    book.save(put("a.csv") / "labels.xlsx")
+    assert spans(project.load(put()).events[0]) == [("x", 1.5, 3)]

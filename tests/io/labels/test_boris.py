@@ -125,3 +125,8 @@ def test_boris_own_project_and_exports_agree(samples):
     second = [mark for mark in marks if "'observation #2'" in mark.place]
     assert [mark.subject for mark in aggregated] == [mark.subject for mark in second]
     assert {mark.file for mark in aggregated} == {"observation #2"}
+
+
+def test_an_export_to_a_workbook_reads_like_one_to_text(samples):
+    export = samples / "boris/test_export_events_tabular"
+    assert read_labels(export.with_suffix(".xlsx")) == read_labels(export.with_suffix(".tsv"))
