@@ -237,6 +237,12 @@ def is_recording(path: str | os.PathLike[str]) -> bool:
         return not source.is_folder and source.suffix != ".txt"
 
 
+def _names_labels(keys: list[str]) -> bool:
+    return not {"label", "behavior"}.isdisjoint(keys) and not {"file", "start", "behavior_type", "status"}.isdisjoint(
+        keys
+    )
+
+
 def _why_unknown(source: Source) -> str:
     if source.is_folder and not any(entry.is_dir() or entry.stat().st_size for entry in source.path.glob("[!.]*")):
         return "nobody is seen in it: the folder holds no poses."
@@ -244,7 +250,7 @@ def _why_unknown(source: Source) -> str:
         return "it is a folder, but not of OpenPose, YOLO or NumPy frames. Give one of the files in it."
     if not source.is_json and not source.head.rows:
         return "it is empty, so nobody is seen in it."
-    if source.suffix in (".eaf", ".boris") or source.opening.lower().startswith("file,label"):
+    if source.suffix in (".eaf", ".boris") or (not source.is_json and source.head.find(_names_labels) is not None):
         return "it holds labels, not a recording. It is for --labels, or for kinelex convert."
     if source.is_json or source.suffix == ".json":
         read_json(source.path)  # damage, if there is any, is the better thing to report

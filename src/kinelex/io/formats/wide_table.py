@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.io.formats.groups import side_by_side
@@ -56,6 +57,15 @@ def _split(whole: Poses, table: Table, owners: list[str], joints: list[str]) -> 
 
 def joint_fields(names: Sequence[str]) -> columns.Fields:
     """The joints that have at least an x and a y."""
+    whole = _whole_joints(tuple(names))
+    if len(whole) > 2 and set(filter(str.isdecimal, whole)) == _CORNERS:
+        note("Left out x1, y1, x2 and y2, which were taken for the corners of a box.")
+        whole = {joint: found for joint, found in whole.items() if joint not in _CORNERS}
+    return _in_one_space(whole)
+
+
+@lru_cache(maxsize=16)
+def _whole_joints(names: tuple[str, ...]) -> columns.Fields:
     fields: columns.Fields = {}
     for at, name in enumerate(names):
         if found := columns.coordinate(name.removeprefix("'")):
@@ -70,10 +80,7 @@ def joint_fields(names: Sequence[str]) -> columns.Fields:
     if whole and (halves := sorted(name for name in halves if re.search(r"[\W_][xyXY]$", name))):
         raise KinelexError(f"a joint needs both an x and a y column, but these stand alone: {listing(halves)}.")
     check_shape(0, len(whole), 3)
-    if len(whole) > 2 and set(filter(str.isdecimal, whole)) == _CORNERS:
-        note("Left out x1, y1, x2 and y2, which were taken for the corners of a box.")
-        whole = {joint: found for joint, found in whole.items() if joint not in _CORNERS}
-    return _in_one_space(whole)
+    return whole
 
 
 def _in_one_space(fields: columns.Fields) -> columns.Fields:
@@ -88,22 +95,32 @@ def _in_one_space(fields: columns.Fields) -> columns.Fields:
 def _header(head: Head) -> tuple[int, list[str]] | None:
     """The row that names the columns, and those names. A row of bare axes takes its joints from the row above."""
     for at, row in enumerate(head.rows):
-        if not any("y" in cell or "Y" in cell for cell in row):
+        if "y" not in "".join(row).lower():
             continue
-        found = [columns.coordinate(cell) for cell in row]
-        if found.count(("", "x")) > 1:
+        bare_axes, has_joints = _axes_in(tuple(row))
+        if bare_axes:
             return at, _with_joints(row, head.rows[at - 1] if at else [])
-        with_x, with_y = ({each[0] for each in found if each and each[0] and each[1] == axis} for axis in "xy")
-        if with_x & with_y:
+        if has_joints:
             return at, row
     return None
 
 
+@lru_cache(maxsize=64)
+def _axes_in(row: tuple[str, ...]) -> tuple[bool, bool]:
+    """Whether a row has a bare x several times, and whether it has both an x and a y of some joint."""
+    found = [columns.coordinate(cell) for cell in row]
+    with_x, with_y = ({each[0] for each in found if each and each[0] and each[1] == axis} for axis in "xy")
+    return found.count(("", "x")) > 1, bool(with_x & with_y)
+
+
 def _with_joints(axes: list[str], above: list[str]) -> list[str]:
-    names, joint, count = [], "", 0
+    names = []
+    joint = ""
+    count = 0
     for axis, cell in zip(axes, above + [""] * len(axes), strict=False):
         found = columns.coordinate(axis)
         if found == ("", "x"):
-            joint, count = cell if len(above) > 2 and cell else str(count), count + 1
+            joint = cell if len(above) > 2 and cell else str(count)
+            count += 1
         names.append(f"{joint}_{found[1]}" if found and not found[0] else axis or cell)
     return names

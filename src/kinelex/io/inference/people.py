@@ -37,9 +37,9 @@ def tracks_of(poses: Poses, times: Floats | None) -> Iterator[Track]:
 
 
 def _on_one_clock(poses: Poses, all_frames: Ints, times: Floats | None) -> Iterator[Track]:
-    seen = np.flatnonzero(~np.isnan(poses.positions[:, :, 0]).all(axis=1))
+    seen = np.flatnonzero(~np.isnan(np.fmax.reduce(np.ascontiguousarray(poses.positions[:, :, 0].T), initial=np.nan)))
     seen = seen[np.argsort(all_frames[seen], kind="stable")]
-    positions = poses.positions[seen]
+    positions = np.take(poses.positions, seen, axis=0)
     frames = all_frames[seen]
     any_pose = np.zeros(poses.frame_count, np.int64)
     any_pose[all_frames] = np.arange(len(all_frames))
@@ -56,7 +56,9 @@ def _on_one_clock(poses: Poses, all_frames: Ints, times: Floats | None) -> Itera
     for rank, rows in enumerate(groups):
         first, stop = (0, poses.frame_count) if whole or not rank else (frames[rows[0]], frames[rows[-1]] + 1)
         track = empty_poses(int(stop - first), *positions.shape[1:])
-        track[frames[rows[::-1]] - first] = positions[rows[::-1]]  # of two poses in one frame, the first stays
+        track[frames[rows[::-1]] - first] = np.take(
+            positions, rows[::-1], axis=0
+        )  # of two poses in one frame, the first stays
         own_poses = any_pose[first:stop].copy()
         own_poses[frames[rows] - first] = seen[rows]
         person = names.get(int(owners[rows[0]]), None if len(groups) == 1 else rank)

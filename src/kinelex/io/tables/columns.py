@@ -89,7 +89,14 @@ def positions_in(table: Table, fields: Fields, joints: Ints | None = None) -> Fl
 
 
 def column_where(table: Table, test: Callable[[str], object]) -> int | None:
-    return next((at for at, name in enumerate(table.names) if test(snake_case(name))), None)
+    """The first column whose name, in snake case, passes the test."""
+    return next(iter(_passing(tuple(table.names), test)), None)
+
+
+@lru_cache(maxsize=256)
+def _passing(names: tuple[str, ...], test: Callable[[str], object]) -> list[int]:
+    """The files of a project have one header, which is worth judging only once."""
+    return [at for at, name in enumerate(names) if test(snake_case(name))]
 
 
 @lru_cache(maxsize=4096)
@@ -99,7 +106,7 @@ def is_person(key: str) -> bool:
 
 def person_column(table: Table) -> int | None:
     """Words such as Left and Right say more about a hand than its place in the frame's list does."""
-    columns = [at for at, name in enumerate(table.names) if is_person(snake_case(name))]
+    columns = _passing(tuple(table.names), is_person)
     worded = [at for at in columns if table.first(at).isalpha()]
     return next(iter(worded + columns), None)
 
@@ -118,7 +125,7 @@ def give_camera(poses: Poses, table: Table) -> None:
     """The frame rate and the image's size, where columns repeat them in every row."""
 
     def constant(name: str) -> float | None:
-        column = next((at for at, each in enumerate(table.keys) if each in CAMERA_KEYS[name]), None)
+        column = next((table.keys.index(each) for each in CAMERA_KEYS[name].intersection(table.keys)), None)
         if column is None or not cells.is_number(table.first(column)):
             return None
         values = table.numbers(column)
@@ -171,7 +178,7 @@ def locate(poses: Poses, table: Table, stamps: Stamps, rows: Ints | slice = slic
 
 def _class_column(table: Table) -> int | None:
     """Of several, one in words comes first. MediaPipe's own "label" tells the left hand from the right."""
-    columns = [at for at, name in enumerate(table.keys) if _CLASS.fullmatch(name)]
+    columns = _passing(tuple(table.names), _CLASS.fullmatch)
     columns = [at for at in columns if not table.strings(at).is_in(["Left", "Right", ""]).all()]
     return min(columns, key=lambda at: cells.is_number(table.first(at)), default=None)
 

@@ -5,7 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice, tee
 from pathlib import Path
 
@@ -42,7 +42,12 @@ class Head:
 
     def find(self, is_header: Callable[[list[str]], bool]) -> int | None:
         """The first row whose cells, as `key`s, pass the test."""
-        return next((at for at, row in enumerate(self.rows) if is_header([key(cell) for cell in row])), None)
+        return next((at for at, keys in self._worded_rows.items() if is_header(keys)), None)
+
+    @cached_property
+    def _worded_rows(self) -> dict[int, list[str]]:
+        worded = (at for at, row in enumerate(self.rows) if "".join(row).strip("0123456789+-.,eE"))
+        return {at: list(map(key, self.rows[at])) for at in worded}
 
 
 def _first_lines(readline: Callable[[int], str]) -> Iterator[str]:

@@ -1,8 +1,8 @@
 """Parsing a table's rows with Polars. Text that is too untidy for it is written out neatly first."""
 
-import csv
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -41,7 +41,11 @@ class Rows:
             frame = self._as_it_stands(decimal_commas)
             if frame is not None:
                 return frame
-        return _parse(self._tidied(), self.width, set())
+        tidy = self._tidied()
+        if self.floats:
+            with suppress(pl.exceptions.PolarsError):
+                return _parse(io.BytesIO(tidy), self.width, self.floats, decimal_commas=decimal_commas)
+        return _parse(io.BytesIO(tidy), self.width, set())
 
     def _as_it_stands(self, decimal_commas: bool) -> pl.DataFrame | None:
         """None unless every row is complete and every coordinate is plain."""
@@ -61,7 +65,7 @@ class Rows:
         open_ended = np.flatnonzero(np.isnan(last.to_numpy()))
         if self._may_be_cut(frame, open_ended) and self._separators() != frame.height * (width - 1):
             return None
-        if any(cell is None or not str(cell).strip() for cell in frame.to_series(0).gather(open_ended)):
+        if any(cell is None or not str(cell).strip() for cell in set(frame.to_series(0).gather(open_ended).to_list())):
             has_text = pl.col(pl.String).str.strip_chars() != ""
             return frame.filter(pl.any_horizontal(has_text, pl.col(pl.Float32).is_not_null()))
         return frame
@@ -85,13 +89,15 @@ class Rows:
             blocks = (np.frombuffer(block, np.uint8) for block in iter(partial(file.read, 2**18), b""))
             return sum(int(np.count_nonzero(block == ord(self.head.separator))) for block in blocks)
 
-    def _tidied(self) -> IO[bytes]:
-        """The rows as plain CSV, all of one length."""
-        text = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
-        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(self._padded())
-        tidy = text.detach()
-        tidy.seek(0)
-        return tidy
+    def _tidied(self) -> bytes:
+        """The rows between tabs, all of one length and without spaces around the cells."""
+        tidy = io.BytesIO()
+        for row in self._padded():
+            line = "\t".join(row)
+            if line.count("\t") >= self.width or '"' in line or "\n" in line:
+                line = "\t".join('"' + cell.replace('"', '""') + '"' for cell in row)
+            tidy.write(f"{line}\n".encode())
+        return tidy.getvalue()
 
     def _padded(self) -> Iterator[list[str]]:
         """Every row in `width` cells, or an error that names one of the wrong length."""
@@ -106,7 +112,7 @@ class Rows:
                 )
             if len(row) in coordinates:
                 short.setdefault(len(row), []).append(line)
-            yield row if len(row) == self.width else row[: self.width] + [""] * (self.width - len(row))
+            yield [*map(str.strip, row[: self.width]), *[""] * (self.width - len(row))]
         for count, lines in short.items():
             if len(lines) == 1:  # a length that recurs is a writer's way of leaving out what it did not see
                 raise KinelexError(

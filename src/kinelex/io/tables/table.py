@@ -31,8 +31,8 @@ class Table:
     ) -> None:
         self.path = head.path
         self.head = head
-        self.names = [cells.restored(name) for name in (head.rows[header] if names is None else names)]
-        self.keys = [key(name) for name in self.names]
+        self.names = list(map(cells.restored, head.rows[header] if names is None else names))
+        self.keys = list(map(key, self.names))
         self._rows = Rows(head, header, len(self.names), set(floats))
         self._above = head.lines[header] if header >= 0 else 0
         self._strings: dict[int, pl.Series] = {}
@@ -82,7 +82,7 @@ class Table:
         """(rows, columns) of float32, with NaN for an empty cell."""
         names = self._cells.columns
         frame = self._cells[[names[column] for column in columns]]
-        if not all(kind.is_numeric() for kind in frame.dtypes):
+        if set(map(type, frame.dtypes)) - {pl.Float32, pl.Float64}:
             frame = pl.DataFrame([self._converted(column, cells.to_numbers, "a number") for column in columns])
         matrix = np.empty(frame.shape, np.float32)
         rows = 1 + _BATCH_CELLS // len(columns)
