@@ -13,6 +13,8 @@ from kinelex.io.tables.storage import is_text
 from kinelex.io.text import open_text
 
 _OPENING_CHARACTERS = 2**18
+_FIRST_CHARACTERS = 2**10
+_JSON = re.compile(r'\s*(\[\s*([\[{\]]|null|"")|\{\s*["}]|""\s*[\r\n])')
 
 
 class Source:
@@ -34,9 +36,12 @@ class Source:
     def head(self) -> Head:
         return Head(self.path)
 
-    @property
+    @cached_property
     def is_json(self) -> bool:
-        return not self.is_folder and re.match(r'\[\s*([\[{\]]|null)|\{\s*["}]', self.opening) is not None
+        if self.is_folder or not is_text(self.path):
+            return False
+        with open_text(self.path) as file:
+            return _JSON.match(file.read(_FIRST_CHARACTERS)) is not None
 
     def has_keys(self, *keys: str) -> bool:
         """Whether it is JSON with all of these keys near its start."""

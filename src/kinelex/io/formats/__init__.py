@@ -54,7 +54,6 @@ _JSON: dict[str, Format] = {
 }
 _TABLES: dict[str, Format] = {
     "trc": trc,
-    "pykinect": pykinect,  # with nobody in the first frame, it does not start as other JSON does
     "motive": motive,
     "deeplabcut": deeplabcut,
     "sleap": sleap,

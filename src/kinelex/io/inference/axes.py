@@ -64,14 +64,18 @@ def standing_axis(skeleton: Skeleton, sample: Floats, usual: str | None = None) 
         if not seen.any():
             continue
         rise = ((top - bottom)[seen] / height[seen, None]).mean(axis=0)
-        if abs(rise[1]) <= 0.7 and not (len(rise) == 3 and rise[2] > 0.8):
+        along_y = abs(rise[1]) > 0.7
+        if along_y and usual != "z":
+            return "y" if rise[1] > 0 else "-y"
+        if len(rise) < 3 or not (along_y or rise[2] > 0.8):
             return None
         # A floor lies at 0. Somebody who lies along z, seen by a depth camera, is far from it.
         place = np.median(bottom[seen] / height[seen, None], axis=0)
-        on_floor = np.abs(place) < (0.5 if low == "ankle_center" else 2.5)
-        if abs(rise[1]) <= 0.7:
-            return "z" if on_floor[2] else None
-        if usual == "z" and on_floor[-1] and not (rise[1] > 0 and place[1] >= 0 and on_floor[1]):
+        near_zero = np.abs(place) < (0.5 if low == "ankle_center" else 2.5)
+        if not along_y:
+            return "z" if near_zero[2] else None
+        stands_on_y = rise[1] > 0 and place[1] >= 0 and near_zero[1]
+        if near_zero[2] and not stands_on_y:
             return None
         return "y" if rise[1] > 0 else "-y"
     return None

@@ -15,7 +15,7 @@ from kinelex.io.tables.storage import is_text, open_rows
 
 _HEAD_ROWS = 30
 _HEAD_CHARACTERS = 2**20
-_ENOUGH_FRAMES = 6  # rows full of decimals, which show all that more of them would
+_ENOUGH_FRAMES = 4  # rows full of decimals, which show all that more of them would
 _DECIMALS_IN_A_FRAME = 24
 
 
@@ -77,7 +77,8 @@ def _separator(lines: Iterable[str]) -> str:
     def agreement(separator: str) -> int:
         return max(Counter(line.count(separator) for line in bare if separator in line).values(), default=0)
 
-    best = max("\t;|,", key=agreement)
+    text = "".join(bare)
+    best = max((each for each in "\t;|," if each in text), key=agreement, default="\t")
     mostly = 2 * sum(best in line for line in bare) >= len(bare)
     return best if mostly or agreement(best) >= agreement(" ") else " "
 
