@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from kinelex.cli.options import AsJson, Jobs, Scheduler
-from kinelex.cli.output import Force, print_json, print_table, print_text, progress, working
+from kinelex.cli.options import AsJson, Force, Jobs, Scheduler
+from kinelex.cli.output import print_json, print_table, print_text, progress, working
 from kinelex.cli.report import Report, check_report, write_report
 from kinelex.core.errors import KinelexError
 

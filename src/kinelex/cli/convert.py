@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from kinelex.cli.options import Reading, Tiers
-from kinelex.cli.output import Force, print_text
+from kinelex.cli.options import Force, Reading, Tiers
+from kinelex.cli.output import print_text
 from kinelex.core.errors import KinelexError, note
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def _convert_recording(file: Path, output: Path, reading: Reading) -> None:
     people = reading.read(file)
     io.write(people, output)
     if people[0].times is None:
-        note(f"The frame rate is unknown, so {output} counts frames from 0, without gaps. For times, give --fps.")
+        note(f"The frame rate is unknown, so {output} counts frames. For times, give --fps.")
 
 
 def _convert_labels(file: Path, output: Path, tiers: list[str], fps: float | None) -> None:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from kinelex.cli.options import AsJson, Method
-from kinelex.cli.output import Force, print_json, print_table, print_text, say, working
+from kinelex.cli.options import AsJson, Force, Method
+from kinelex.cli.output import print_json, print_table, print_text, say, working
 from kinelex.core.errors import KinelexError
 
 if TYPE_CHECKING:

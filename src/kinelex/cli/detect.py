@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from kinelex.cli.options import AsJson, Jobs, ModelFile, Reading, Scheduler
-from kinelex.cli.output import Force, print_json, print_table, progress, say
+from kinelex.cli.options import AsJson, Force, Jobs, ModelFile, Reading, Scheduler
+from kinelex.cli.output import print_json, print_table, progress, say
 from kinelex.cli.startup import without_scikit_learn
 from kinelex.cli.tuning import Tuning
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from kinelex.cli.options import AsJson, Data, Jobs, Labelling, Reading, Scheduler
-from kinelex.cli.output import Force, print_json, print_table, print_text, progress
+from kinelex.cli.options import AsJson, Data, Force, Jobs, Labelling, Reading, Scheduler
+from kinelex.cli.output import print_json, print_table, print_text, progress
 from kinelex.cli.report import Report, check_report, write_report
 from kinelex.cli.tuning import Training
 from kinelex.core.errors import KinelexError

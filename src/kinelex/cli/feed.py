@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from kinelex.cli.output import Force
+from kinelex.cli.options import Force
 from kinelex.core.errors import import_extra
 
 

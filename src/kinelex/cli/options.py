@@ -27,6 +27,7 @@ Data = Annotated[
     Path, Argument(metavar="DATA", help="A folder per label, recordings with labels, or a public dataset.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+Force = Annotated[bool, Option("--force", help="Replace whatever is in the way of the output, unless it is an input.")]
 Tiers = Annotated[
     list[str] | None, Option(metavar="NAME", help="An ELAN tier, or a BORIS subject or category. May be repeated.")
 ]

@@ -8,9 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, TypeVar
-
-from typer import Option
+from typing import TYPE_CHECKING, TypeVar
 
 from kinelex._util.names import legible
 from kinelex.core.errors import KinelexWarning
@@ -19,7 +17,6 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 Item = TypeVar("Item")
-Force = Annotated[bool, Option("--force", help="Replace whatever is in the way of the output, unless it is an input.")]
 
 _CONTROL_CODES = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from kinelex.cli.options import Labelling, Reading
-from kinelex.cli.output import Force, print_text, working
+from kinelex.cli.options import Force, Labelling, Reading
+from kinelex.cli.output import print_text, working
 from kinelex.cli.tuning import Tuning
 from kinelex.core.errors import KinelexError, note
 

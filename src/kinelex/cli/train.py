@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from kinelex.cli.options import AsJson, Data, Labelling, Reading
-from kinelex.cli.output import Force, print_json, print_table, say, working
+from kinelex.cli.options import AsJson, Data, Force, Labelling, Reading
+from kinelex.cli.output import print_json, print_table, say, working
 from kinelex.cli.tuning import Training
 
 if TYPE_CHECKING:

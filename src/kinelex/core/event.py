@@ -48,7 +48,7 @@ class Event:
 
 @dataclass(frozen=True, slots=True)
 class FrameEvent(Event):
-    """An Event in a recording whose frame rate is unknown: `start` and `end` count frames from 0."""
+    """An Event in a recording whose frame rate is unknown: `start` and `end` are indices into its `positions`."""
 
 
 def is_background(label: object) -> bool:
