@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message import OscMessage
-from pythonosc.osc_message_builder import build_msg
+from pythonosc.osc_message_builder import OscMessageBuilder, build_msg
 
 import kinelex as kx
 from kinelex.live.transports import osc, token_bucket
@@ -94,6 +94,29 @@ def test_without_an_osc_output_the_command_prints_the_events(model_file, udp, vi
 )
 def test_the_forms_of_a_frame(arguments, positions, person):
     assert osc.decode(packet("frame", 0.5, *arguments), 2) == {"time": 0.5, "positions": positions, "person": person}
+
+
+NUMBERS = st.one_of(
+    st.tuples(st.floats(width=32, allow_nan=False), st.sampled_from("fd")),
+    st.tuples(st.integers(-(2**31), 2**31 - 1), st.sampled_from("ih")),
+    st.just((None, "N")),
+)
+
+
+@given(st.lists(NUMBERS, min_size=4, max_size=4), st.text(st.characters(codec="utf-8", min_codepoint=1), max_size=9))
+def test_frames_are_read_as_python_osc_reads_them(numbers, person):
+    builder = OscMessageBuilder("/kinelex/frame")
+    for value, tag in [(0.5, "d"), *numbers, (person, "s")]:
+        builder.add_arg(value, tag)
+    frame = osc.decode(builder.build().dgram, 2)
+    first, second = frame["positions"]
+    assert [frame["time"], *first, *second, frame["person"]] == builder.build().params
+
+
+@pytest.mark.parametrize("arguments", [[1.0, True, 2.0, 3.0, 4.0], [1.0, 2.0, 3.0, b"blob"], [[1.0, 2.0], [3.0, 4.0]]])
+def test_other_types_are_refused_and_not_skipped(arguments):
+    with pytest.raises(kx.KinelexError, match="not an OSC message"):
+        osc.decode(packet("frame", 0.5, *arguments), 2)
 
 
 def test_times_too_large_for_a_float_are_sent_as_doubles():

@@ -3,14 +3,13 @@
 import asyncio
 import re
 import socket
+import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from pythonosc.osc_message import OscMessage, ParseError
 from pythonosc.osc_message_builder import OscMessageBuilder
-from pythonosc.parsing import osc_types
 
 from kinelex.core.errors import KinelexError, note
 from kinelex.core.limits import MAX_JOINTS
@@ -26,7 +25,8 @@ MAX_SENDERS = 500
 _MOST_NOTES = 10
 _PREFIX = "/kinelex/"
 _MOST_ARGUMENTS = 3 * MAX_JOINTS + 5
-_TAGS = re.compile(rf",[fdihsN\[\]]{{0,{_MOST_ARGUMENTS}}}")
+_TAGS = re.compile(r",[fdihsN]*+(\[[fdihN]*+\][fdihsN]*+)?")  # the positions may come as one array
+_RUNS = re.compile("[fdih]+|s|N")
 _BUNDLE = b"#bundle\0"
 _BUNDLE_HEADER = 16
 # Many OSC programs read only 32-bit floats, which past this many seconds no longer tell frames apart.
@@ -45,10 +45,10 @@ def encode(message: Message) -> bytes:
 def decode(packet: bytes, joints: int) -> Message:
     """The JSON form of one OSC message, for a skeleton of this many joints."""
     try:
-        message = _parsed(packet)
-    except (ParseError, osc_types.ParseError, ValueError) as error:
+        address, arguments = _parsed(packet)
+    except (struct.error, ValueError) as error:
         raise KinelexError("This is not an OSC message of numbers and text.") from error
-    match message.address.removeprefix(_PREFIX), message.params:
+    match address.removeprefix(_PREFIX), arguments:
         case "frame", [time, *values]:
             return {"time": time, **_frame_fields(values, joints)}
         case "hello", [str(text)]:
@@ -56,23 +56,39 @@ def decode(packet: bytes, joints: int) -> Message:
         case "bye", []:
             return {"type": "bye"}
     raise KinelexError(
-        f"Expected {_PREFIX}frame with a time and positions, or {_PREFIX}hello with JSON, not {message.address!r:.60}."
+        f"Expected {_PREFIX}frame with a time and positions, or {_PREFIX}hello with JSON, not {address!r:.60}."
     )
 
 
-def _parsed(packet: bytes) -> OscMessage:
-    """python-osc skips a type that it does not know, which would shift every argument after it."""
-    _, position = osc_types.get_string(packet, 0)
-    if position < len(packet) and not _TAGS.fullmatch(osc_types.get_string(packet, position)[0]):
-        raise ParseError("unexpected types")
-    return OscMessage(packet)
+def _parsed(packet: bytes) -> tuple[str, list[Any]]:
+    """A message's address and arguments. python-osc makes a call for each number, which is several times as slow."""
+    address, position = _string(packet, 0)
+    tags, position = _string(packet, position) if position < len(packet) else (",", position)
+    if len(tags) > _MOST_ARGUMENTS or not _TAGS.fullmatch(tags):
+        raise ValueError("unexpected types")
+    arguments: list[Any] = []
+    for run in _RUNS.findall(tags):
+        if run == "N":
+            arguments.append(None)
+        elif run == "s":
+            text, position = _string(packet, position)
+            arguments.append(text)
+        else:
+            numbers = struct.Struct(">" + run.replace("h", "q"))
+            arguments += numbers.unpack_from(packet, position)
+            position += numbers.size
+    return address, arguments
+
+
+def _string(packet: bytes, start: int) -> tuple[str, int]:
+    """The text at `start`, and where its padding to four bytes ends."""
+    end = packet.index(0, start)
+    return packet[start:end].decode(), end + 4 - end % 4
 
 
 def _frame_fields(values: list[Any], joints: int) -> Message:
     if not joints:
         raise KinelexError(f"The first message must be {_PREFIX}hello.")
-    if values and isinstance(values[0], list):  # the positions came as an OSC array
-        values = values[0] + values[1:]
     person = values.pop() if len(values) in (2 * joints + 1, 3 * joints + 1) else None
     if len(values) not in (2 * joints, 3 * joints):
         raise KinelexError(
