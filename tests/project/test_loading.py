@@ -200,6 +200,8 @@ def test_a_name_is_never_guessed(put, name, said):
         ("alice/take1.csv", "labels.csv", ["bob/take1.mp4"], "."),
         ("alice/take1.csv", "labels.csv", [r"C:\lab\bob\take1.csv"], "."),
         ("alice/take1.csv", "labels.csv", ["/lab/alice/take1.mp4", "/lab/bob/take1.mp4"], "."),
+        ("s01/take1.csv", "labels.csv", ["/x/s02/take1.mp4"], "."),
+        ("poses/day 1/take1.csv", "labels.csv", [r"D:\study\Day 2\videos\take1.mp4"], "."),
         ("alice/day1/take1.csv", "labels.csv", ["bob/day1/take1.csv"], "."),
         ("poses/alice/take1.csv", "labels.csv", ["videos/bob/take1.mp4"], "."),
         ("alice/take1.csv", "labels.csv", ["bob/take1.csv"], "alice"),
@@ -219,7 +221,6 @@ def test_a_missing_recordings_labels_never_go_to_its_namesake(put, recording, so
     [
         ("poses/bob/take1.csv", "labels.csv", "videos/bob/take1.mp4"),
         ("bob/poses/take1.csv", "labels.csv", "bob/raw_videos/take1.mp4"),
-        ("bob/take1.csv", "labels.csv", r"D:\Users\alice\Desktop\take1.mp4"),
         ("bob/take1.csv", "labels.csv", "/old/lab/bob/take1.csv"),
         ("take1.csv", "labels.csv", "/old/lab/take1.csv"),
         ("bob/take1.csv", "second coder/labels.csv", "take1.csv"),
@@ -229,6 +230,25 @@ def test_a_recording_is_found_after_a_move_or_apart_from_its_video(put, recordin
     folder = put(recording)
     write_labels(created(folder / source), [Mark(name, "x")])
     assert project.load(folder).annotations == ["x"]
+
+
+@pytest.mark.parametrize("name", [r"D:\Users\alice\Desktop\take1.mp4", "/x/study/take1.mp4", "/x/s1/take1.mp4"])
+def test_a_video_in_a_folder_of_another_name_is_matched_with_a_note(put, name):
+    folder = put("s01/take1.csv", table=f"file,label | {name},x")
+    with pytest.warns(kx.KinelexWarning, match="for the recordings in .*s01"):
+        assert project.load(folder).annotations == ["x"]
+
+
+@pytest.mark.parametrize("other", ["a.eaf", "events.boris"])
+def test_an_action_that_two_files_label_never_counts_twice(put, other):
+    folder = put("a.csv", table="file,label,start_frame,end_frame | a.csv,x,17,55")
+    write_labels(folder / other, [Mark("a.csv", "x", 17 / 30, 55 / 30), Mark("a.csv", "x", 55 / 30, 3)])
+    assert [round(30 * event.start) for event in project.load(folder).events[0]] == [17, 55]
+
+    write_labels(folder / other, [Mark("a.csv", "x", 0.6, 1.9)])
+    with pytest.raises(kx.KinelexError, match="would count twice"):
+        project.load(folder)
+    assert len(project.load(folder, labels=[folder / "labels.csv"]).events[0]) == 1
 
 
 def test_a_table_beside_a_recording_is_not_taken_to_be_about_it(put):

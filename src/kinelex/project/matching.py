@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from kinelex._util.names import legible
-from kinelex.core.errors import KinelexError, listing
+from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.recording import Recording
 from kinelex.io.labels import Mark
+from kinelex.project.merging import merged
 
 # What label files call a recording after: its video, its sound, or themselves.
 _STAND_IN = re.compile(r"\.(mp4|m4v|mov|avi|mkv|mpe?g|mts|webm|wmv|wav|mp3|eaf)$")
@@ -55,6 +56,7 @@ class Directory:
         """The one candidate, or an error that says why there is none."""
         match self.candidates(mark, beside):
             case [file]:
+                self._note_other_folder(mark, file)
                 return file
             case []:
                 names = " or ".join([mark.file, *mark.aliases])
@@ -87,6 +89,13 @@ class Directory:
         """Of a mark that fits no recording here: whether it names another that exists, or a namesake elsewhere."""
         return bool(self.candidates(mark, beside)) or any(map(self._namesakes, _names(mark)))
 
+    def _note_other_folder(self, mark: Mark, file: Path) -> None:
+        """Nothing tells bob/ and alice/ from study/ and mediapipe/, so the user is shown what was taken for what."""
+        theirs = _telling(_posix(mark.video_folder) / _posix(mark.file).parent)
+        ours = _telling(_below(file.parent, self._folder))
+        if theirs and ours and theirs[-1] not in _telling(file.absolute().parent) and ours[-1] not in theirs:
+            note(f"Took the labels of the videos in a folder {theirs[-1]} for the recordings in {file.parent}.")
+
     def _namesakes(self, name: PurePosixPath) -> set[Path]:
         key = _plain(name.name)
         return self._named.get(key) or self._videos.get(_STAND_IN.sub("", key), set())
@@ -103,6 +112,8 @@ class Directory:
         # Folders above the project say nothing, since projects are moved and renamed.
         inner = _telling(_below(file.parent, self._folder)) + _telling(_below(file.parent, beside))
         unsaid = set(inner) - set(said)
+        if _numbered_alike(foreign[-1], unsaid):
+            return True
         # Videos and label files are often kept apart from the recordings, so their folders count only beside others.
         is_video_elsewhere = bool(_STAND_IN.search(_plain(name.name))) and PureWindowsPath(name).anchor != ""
         if unsaid and not is_video_elsewhere and set(foreign) & set(_telling(name.parent)):
@@ -132,7 +143,7 @@ def marks_by_track(
                     f"{group[0].place}: the labels give one track of {tracks[index].title} to several people "
                     f"({listing(sorted(names))}). Name each one's track as its person, or pick one with --tier."
                 )
-    return grouped
+    return {index: merged(group, tracks[index]) for index, group in grouped.items()}
 
 
 def _names(mark: Mark) -> list[PurePosixPath]:
@@ -152,6 +163,14 @@ def _below(path: Path, top: Path) -> Path:
 def _telling(folder: PurePath) -> list[str]:
     """The names along a path that may tell recordings apart."""
     return [name for name in map(_plain, folder.parts) if not _KIND_OF_FILE.fullmatch(name)]
+
+
+def _numbered_alike(name: str, others: Iterable[str]) -> bool:
+    """Whether one of the others differs from the name only in its numbers, as s01 does from s02 but not from s1."""
+    words = re.split(r"\d+", name)
+    numbers = list(map(int, re.findall(r"\d+", name)))
+    alike = (other for other in others if re.split(r"\d+", other) == words)
+    return any(list(map(int, re.findall(r"\d+", other))) != numbers for other in alike)
 
 
 def _is_undecodable(path: Path) -> bool:

@@ -166,3 +166,20 @@ def test_label_files_are_known_by_name():
 def test_a_point_that_may_mark_thousands_is_refused(tmp_path):
     with pytest.raises(KinelexError, match=r"line 2: '1\.200' may have a decimal point or mark thousands"):
         read(tmp_path, "file;label;start_ms;end_ms\na;x;1.200;14.000\n")
+
+
+@pytest.mark.parametrize("empty", ["", ",start,end"])
+@pytest.mark.parametrize("columns", ["first_frame,last_frame", "trial_on,trial_off", "repFirst,repLast"])
+def test_a_pair_named_like_bounds_is_refused_even_beside_empty_times(tmp_path, columns, empty):
+    with pytest.raises(KinelexError, match="no start and end in one unit"):
+        read(tmp_path, f"file,label,{columns}{empty}\na.csv,wave,30,60\n")
+
+
+def test_a_column_of_file_names_is_known_under_any_name(tmp_path):
+    marks = read(tmp_path, "Datei,label,start,end\na.MP4,wave,1,2\nb.csv,bow,3,4\n", "a_labels.csv")
+    assert [mark.file for mark in marks] == ["a.MP4", "b.csv"]
+
+
+def test_other_names_for_who_it_was(tmp_path):
+    (mark,) = read(tmp_path, "file,label,start,end,Person ID,trackId\na.csv,wave,1,2,s1,7\n")
+    assert (mark.subject, mark.person) == ("s1", "7")

@@ -62,7 +62,11 @@ def read_labels(path: str | os.PathLike[str], tiers: Sequence[str] = ()) -> list
     list of Mark
         For a label table, one for each row, in order.
     """
-    path = Path(path)
+    source = os.fspath(path)
+    return [replace(mark, source=source) for mark in _marks_in(Path(path), tiers)]
+
+
+def _marks_in(path: Path, tiers: Sequence[str]) -> list[Mark]:
     check_size(path)
     if path.suffix.lower() == ".eaf":
         return read_elan(path, tiers)

@@ -12,7 +12,9 @@ Unit = Literal["seconds", "milliseconds", "minutes", "frames"]
 _LABEL_WORDS = "label labels action class gesture activity behavior behaviour annotation".split()
 LABEL = [word + ending for ending in ("", "_name", "_label", "name", "label") for word in _LABEL_WORDS]
 FILE = "file filename file_name path file_path filepath recording video video_name videoname video_id videoid".split()
-_SUBJECT = "subject subject_id subjectid participant performer".split()
+_SUBJECT = "subject subject_id subjectid participant participant_id performer person_id".split()
+_PERSON = "person track_id trackid".split()
+_FILE_NAME = re.compile(r".\.(csv|tsv|json|txt|h5|slp|np[yz]|c3d|bvh|trc|mp4|m4v|mov|avi|mkv|webm)$", re.IGNORECASE)
 
 # These match a name without its spaces and punctuation, so that "Start (ms)", start_ms and startMs are one.
 _START = "start|begin|onset|from|in|t0"
@@ -92,9 +94,9 @@ class LabelColumns:
         bounds = (_bound_columns(table, unit) for unit in _UNITS)
         return cls(
             label=table.require(*LABEL),
-            file=table.find(*FILE),
+            file=_file_column(table),
             subject=table.find(*_SUBJECT),
-            person=table.find("person"),
+            person=table.find(*_PERSON),
             bounds=tuple(filter(None, bounds)),
         )
 
@@ -103,6 +105,13 @@ class LabelColumns:
         """The columns that are read. All others are the user's own."""
         bounds = {column for pair in self.bounds for column in (pair.start, pair.end)}
         return bounds | {column for column in (self.label, self.file, self.subject, self.person) if column is not None}
+
+
+def _file_column(table: Table) -> int | None:
+    """By its name, else by its cells. To pass it over would give one recording the labels of all."""
+    if (column := table.find(*FILE)) is not None or not len(table):
+        return column
+    return next((column for column in range(len(table.names)) if all(map(_FILE_NAME.search, table.text(column)))), None)
 
 
 def _refuse_thousands(table: Table, columns: list[int]) -> None:

@@ -40,6 +40,8 @@ class Mark:
         For messages: the label file, and where in it.
     video_folder : str
         Where the annotator's program found the video, which tells recordings of one name apart.
+    source : str
+        The label file that it was read from.
     """
 
     file: str
@@ -53,6 +55,7 @@ class Mark:
     aliases: tuple[str, ...] = field(default=(), compare=False)
     place: str = field(default="", compare=False)
     video_folder: str = field(default="", compare=False)
+    source: str = field(default="", compare=False)
 
     @classmethod
     def of(cls, file: str, event: Event, subject: str | None = None) -> "Mark":

@@ -10,6 +10,8 @@ from kinelex.io.labels.columns import LabelColumns
 from kinelex.io.tables import Table
 
 _BOUND_NAME = re.compile(r"(^|_)(start|begin|onset|end|stop|offset)(_|$)|^(t|time|timestamp|frame)(_m?s)?$")
+# These words have other meanings too, so they count only in pairs: trial_on and trial_off, first_frame and last_frame.
+_PAIRED_NAME = re.compile(r"_(first|last|on|off|in|out|from|to)$|^(first|last|from|to)_(frame|time|row|sample|index)")
 _TIME_NAME = re.compile(r"(^|_)(time|timestamp|frame|secs?|seconds|ms)(_|$)")
 # The numbers that people keep about a whole recording.
 _OTHER_FACT = re.compile(
@@ -34,7 +36,10 @@ def check_no_times_unread(table: Table, columns: LabelColumns, untimed: Sequence
         if any(re.search(r"\d", value) for value in values):
             unread[table.names[column]] = values
 
-    if named := [name for name in unread if _BOUND_NAME.search(snake_case(name))]:
+    named = [name for name in unread if _BOUND_NAME.search(snake_case(name))]
+    if len(paired := [name for name in unread if _PAIRED_NAME.search(snake_case(name))]) > 1:
+        named = paired
+    if named:
         raise KinelexError(
             f"{table.path}: it has {listing(map(repr, named))}, but no start and end in one unit. {_REMEDY}"
         )

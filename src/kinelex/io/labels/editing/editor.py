@@ -63,7 +63,7 @@ class LabelEditor:
         self._original = path.read_bytes()
         table = read_label_table(path)
         if is_boris_export(table.keys):
-            raise KinelexError(f"{path} is an export from BORIS, which cannot be edited here. Give it another name.")
+            raise KinelexError(f"{path} is now an export from BORIS, which is only read. Start the studio again.")
         self._text = VerbatimTable(self._original.decode(), table.head.separator)
         self._columns = LabelColumns.of(table)
         self._names = list(table.names)
