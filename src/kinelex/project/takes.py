@@ -4,10 +4,14 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from kinelex import io
+from kinelex._util.atomic import atomic_write
 from kinelex.core.read_options import ReadOptions
+from kinelex.core.recording import Recording
 
 TAKES = "takes"
 
+_MARK = b"studio_take"
 _NAME = re.compile(r"take-\d{3,}\.csv")
 _HEADER = re.compile(rb'(\xef\xbb\xbf)?time,.*_[yz]"?(,axes)?\s*')  # as `kinelex.write` writes it
 _LONGEST_HEADER = 2**20
@@ -18,11 +22,23 @@ def take_name(number: int) -> str:
     return f"{TAKES}/take-{number:03}.csv"
 
 
+def write_take(take: Recording, path: Path) -> None:
+    """Write a take as a plain table, with a last column by which it is known wherever it is moved."""
+    io.write(take, path)
+    header, *rows = path.read_bytes().splitlines()
+    with atomic_write(path) as file:
+        file.write(header + b"," + _MARK + b"\n")
+        file.writelines(row + b",1\n" for row in rows)
+
+
 def is_take(path: Path) -> bool:
-    """Whether a file has the place, the name and the columns that the studio gives its takes."""
-    if _NAME.fullmatch(path.name) and path.resolve().parent.name == TAKES:
-        with suppress(OSError), path.open("rb") as file:
-            return _HEADER.fullmatch(file.readline(_LONGEST_HEADER)) is not None
+    """Whether a file has the studio's column. A take from 0.1.0 has none, and is known by its place and header."""
+    if path.suffix.lower() not in (".csv", ".tsv") or not path.is_file():
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        header = file.readline(_LONGEST_HEADER)
+        is_in_place = _NAME.fullmatch(path.name) and path.resolve().parent.name == TAKES
+        return _MARK in header or bool(is_in_place and _HEADER.fullmatch(header))
     return False
 
 

@@ -88,6 +88,13 @@ def test_a_take_keeps_the_joints_and_axes_that_its_tracker_declared(run_studio, 
     assert (saved.skeleton, saved.up) == (takes.recordings[0].skeleton, "y")
 
 
+def test_a_take_is_not_corrected_again_under_another_name(run_studio, root, takes, tmp_path):
+    folder = run_studio(*OPTIONS).folder
+    folder.add("takes/take-009.csv", takes.recordings[0], [])
+    moved = (root / "takes/take-009.csv").rename(tmp_path / "wave.csv")
+    np.testing.assert_array_equal(folder.reader(moved)[0].positions, takes.recordings[0].positions)
+
+
 def test_the_model_remembers_the_options_for_the_next_start(run_studio, root):
     _, path = run_studio(*OPTIONS).folder.train("auto")
     options = kx.io.ReadOptions(up="-y", image_size=(1024, 512), mirrored=True)

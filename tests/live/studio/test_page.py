@@ -188,3 +188,13 @@ def test_another_page_cannot_use_the_studio(page, open_studio, filled, tmp_path)
     with page.expect_response("**/api/delete") as answer:
         assert page.evaluate(attempt, f"127.0.0.1:{open_studio().port}") == "error"
     assert answer.value.status == 403 and len(filled.takes()) == 2
+
+
+def test_a_label_that_overlaps_another_is_nudged_like_any_other(page, folder, takes, open_studio):
+    kx.write(takes.recordings[0], folder.path("day1.csv"))
+    folder.table.write_text("file,label,start,end\nday1.csv,stand,0,5\nday1.csv,wave,1,2\n")
+    page.goto(open_studio().address("http"))
+    page.locator(".segment").nth(1).focus()
+    with saved(page):
+        page.keyboard.press("ArrowRight")
+    assert folder.table.read_text() == "file,label,start,end\nday1.csv,stand,0,5\nday1.csv,wave,1.05,2.05\n"

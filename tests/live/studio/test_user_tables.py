@@ -193,3 +193,13 @@ def test_a_change_after_which_other_rows_would_be_misread_is_refused(project_wit
     with pytest.raises(kx.KinelexError, match="would be misread"):
         label(folder, folder.open("day1.mp4")[1][1:])
     assert table_of(folder) == table
+
+
+def test_takes_are_saved_beside_an_export_from_boris(project_with, recording):
+    export = "Observation id,Behavior,Behavior type,Start (s),Stop (s)\nday1,wave,STATE,1.0,3.0\n"
+    folder = project_with(export)
+    folder.add("takes/take-001.csv", recording, [kx.Event("bow", 2, 4)])
+    listed = {take["file"]: (take["labels"], take["source"]) for take in Folder(folder.root).takes()}
+    assert listed == {"day1.csv": (["wave"], "labels.csv"), "takes/take-001.csv": (["bow"], None)}
+    assert (folder.root / "labels.csv").read_text() == export
+    assert sorted(kx.project.load(folder.root).clips().annotations) == ["bow", "wave"]

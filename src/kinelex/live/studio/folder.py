@@ -21,7 +21,16 @@ from kinelex.core.errors import KinelexError
 from kinelex.core.event import Event
 from kinelex.core.recording import Recording
 from kinelex.io.inference.joints import by_names
-from kinelex.io.labels import BACKGROUND, Mark, is_background, is_label_file, read_labels, write_labels
+from kinelex.io.labels import (
+    BACKGROUND,
+    Mark,
+    is_background,
+    is_label_file,
+    read_label_table,
+    read_labels,
+    write_labels,
+)
+from kinelex.io.labels.boris_export import is_boris_export
 from kinelex.io.labels.editing import LabelEditor, RemovedRow
 from kinelex.live import messages
 from kinelex.live.studio.ledger import Ledger
@@ -33,11 +42,12 @@ from kinelex.project.folders import marks_from_folders
 from kinelex.project.intervals import FileClock
 from kinelex.project.matching import Directory, marks_by_track
 from kinelex.project.outputs import Content, check_outputs, replacing
-from kinelex.project.takes import TAKES, take_name
+from kinelex.project.takes import TAKES, take_name, write_take
 
 TABLE = "labels.csv"
 MODEL = "model.klx"
 TRASH = ".trash"
+_SECOND_TABLE = "labels.tsv"  # where the first is an export from BORIS, which is only read
 _LEDGER = ".studio.json"
 _LOCK = ".studio.lock"
 _ROWS = "rows.json"  # beside a take in the trash: its rows as the table had them
@@ -66,6 +76,12 @@ class Folder:
         self._ledger = Ledger(self.path(_LEDGER))
         self._removals: dict[str, Removals] = defaultdict(dict)
         self._numbers = count(1)  # never gives a name twice, even if its take is still being recorded
+        self._table_name = _SECOND_TABLE if _is_export(self.path(TABLE)) else TABLE
+
+    @property
+    def table(self) -> Path:
+        """The label table that the studio edits. It need not exist."""
+        return self.path(self._table_name)
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -86,8 +102,8 @@ class Folder:
 
     def marks(self) -> list[Mark]:
         """The label table; without one, what the folders say, since the first table written will replace them."""
-        if self.path(TABLE).exists():
-            return read_labels(self.path(TABLE))
+        if self.table.exists():
+            return read_labels(self.table)
         present = [path for path in self.root.glob("[!.]*/**/[!.]*") if path.parent.name != TAKES]
         if self.label_files() or not any(map(io.is_recording, present)):
             return []
@@ -100,7 +116,7 @@ class Folder:
 
     def imported(self) -> list[Mark]:
         """What the other label files say, such as ELAN's. They are never written. Each mark's place is its file."""
-        if not (sources := [path for path in self.label_files() if path != self.path(TABLE)]):
+        if not (sources := [path for path in self.label_files() if path != self.table]):
             return []
         directory = Directory(self.root, survey(self.root)[0])
         found = []
@@ -142,10 +158,10 @@ class Folder:
         """Save a take, all of which is background apart from `events`. Doing it again changes nothing."""
         self.path(file).parent.mkdir(exist_ok=True)
         self._keep_skeleton(take)
-        io.write(take, self.path(file))
+        write_take(take, self.path(file))
         clock = FileClock(self.reader.everybody(self.path(file)))
         marks = [Mark(file, BACKGROUND), *(Mark(file, event.label, event.start, event.end) for event in events)]
-        if not self.path(TABLE).exists():
+        if not self.table.exists():
             self._start_table(marks)
             return
         with self._editing() as editor:
@@ -245,12 +261,13 @@ class Folder:
     def _own(self, file: str, marks: list[Mark]) -> list[Mark]:
         if own := [mark for mark in marks if mark.file == file]:
             return own
-        raise KinelexError(f"There is no take {file!r:.80} in {TABLE}.")
+        raise KinelexError(f"There is no take {file!r:.80} in {self._table_name}.")
 
     def _locate(self, file: str) -> Path:
         if self.path(file).is_file() and io.is_recording(self.path(file)):
             return self.path(file)
-        return self.path(Directory(self.root, survey(self.root)[0]).find(Mark(file, "", place=TABLE), self.root))
+        directory = Directory(self.root, survey(self.root)[0])
+        return self.path(directory.find(Mark(file, "", place=self._table_name), self.root))
 
     def _read(self, file: str) -> tuple[list[Mark], Recording, FileClock]:
         own = self._own(file, self.imported() + self.marks())
@@ -259,13 +276,13 @@ class Folder:
         return own, everybody[index], FileClock(everybody)
 
     def _start_table(self, marks: Sequence[Mark] = ()) -> None:
-        write_labels(self.path(TABLE), [*self.marks(), *marks])
-        self._ledger.add(self.path(TABLE))
+        write_labels(self.table, [*self.marks(), *marks])
+        self._ledger.add(self.table)
 
     @contextmanager
     def _editing(self) -> Iterator[LabelEditor]:
         """The table as it is on disk now. One that is not as the studio left it is kept as a backup."""
-        table = self.path(TABLE)
+        table = self.table
         if not table.exists():
             self._start_table()
         editor = LabelEditor(table)
@@ -283,6 +300,10 @@ class Folder:
         if (skeleton.bones or skeleton.heading) and by_names(skeleton.joints)[0] != skeleton and not path.exists():
             with atomic_write(path) as file:
                 file.write(messages.encode(messages.described(skeleton)).encode())
+
+
+def _is_export(table: Path) -> bool:
+    return table.is_file() and is_boris_export(read_label_table(table).keys)
 
 
 def _summary(marks: list[Mark]) -> list[dict[str, Any]]:

@@ -14,7 +14,7 @@ from kinelex.live.messages import Frame, Message
 from kinelex.live.session import Session
 from kinelex.live.studio import take
 from kinelex.live.studio.countdown import Countdown
-from kinelex.live.studio.folder import MODEL, TABLE, Folder
+from kinelex.live.studio.folder import MODEL, Folder
 from kinelex.live.studio.scoreboard import Scoreboard
 from kinelex.live.studio.stage import Stage
 from kinelex.live.studio.stand_in import StandIn
@@ -294,7 +294,7 @@ class Studio:
         return {"training": self._training, "stale": stale or bool(self._misfit), "text": self._misfit or text}
 
     def _listing(self) -> Message:
-        self._stamps = {path: _stamp(path) for path in (self.folder.path(TABLE), *self.folder.label_files())}
+        self._stamps = {path: _stamp(path) for path in (self.folder.table, *self.folder.label_files())}
         changed = max((stamp[0] for stamp in self._stamps.values() if stamp), default=0)
         return {"takes": self.folder.takes(), "trash": self.folder.trash(), "changed": changed}
 

@@ -4,6 +4,7 @@ import { $, colourOf, command, element, fill, notify } from "./common.js";
 
 const STEP = 0.05; // seconds that an arrow key moves an edge
 const SHORTEST = 0.1;
+const TOUCHING = 0.002; // seconds by which rounding may make neighbours overlap
 const player = new Kinelex.SkeletonView($("player"));
 let take = null; // { file, version, start, end, times, poses, departure, bones, up, events }
 let wanted; // the file that is open, or on its way
@@ -71,11 +72,12 @@ const share = (time) => (time - take.start) / (take.end - take.start);
 const timeAt = (x) => take.start + ((x - $("track").getBoundingClientRect().left) / $("track").clientWidth) * (take.end - take.start);
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 
-/** Move one edge of an event, or both, as far as its neighbours and the take's ends allow. */
+/** Move one edge of an event, or both, as far as the take's ends allow, and the neighbours that it does not overlap yet. */
 function move(event, edge, seconds) {
-  const index = take.events.indexOf(event);
-  const earliest = edge === "end" ? event.start + SHORTEST - event.end : (take.events[index - 1]?.end ?? take.start) - event.start;
-  const latest = edge === "start" ? event.end - SHORTEST - event.start : (take.events[index + 1]?.start ?? take.end) - event.end;
+  const before = take.events.findLast(({ end }) => end <= event.start + TOUCHING)?.end ?? take.start;
+  const after = take.events.find(({ start }) => start >= event.end - TOUCHING)?.start ?? take.end;
+  const earliest = edge === "end" ? event.start + SHORTEST - event.end : before - event.start;
+  const latest = edge === "start" ? event.end - SHORTEST - event.start : after - event.end;
   for (const side of edge ? [edge] : ["start", "end"]) event[side] += clamp(seconds, earliest, latest);
   cursor = event[edge ?? "start"];
   placeSegments();
