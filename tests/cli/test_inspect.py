@@ -56,3 +56,12 @@ def test_a_model(kinelex, tmp_path, clips):
     assert (facts["model"], facts["labels"], facts["detects"]) == ("DAMClassifier", sorted(set(clips.labels)), False)
     assert (facts["read_options"], facts["settings"]["grid"]) == ({"skeleton": "body-25", "fps": 25}, 3)
     assert "skeleton=body-25, fps=25" in kinelex("inspect", tmp_path / "model").out
+
+
+def test_the_files_of_a_folder_get_the_same_axes(kinelex, clips, tmp_path):
+    clip = clips.recordings[0]
+    header = ",".join(f"{joint}_{axis}" for joint in clip.skeleton.joints for axis in "xyz")
+    for name, axes in {"stand": [1, 1, 1], "handstand": [1, -1, 1]}.items():
+        rows = (clip.positions * axes).reshape(len(clip), -1)
+        (tmp_path / f"{name}.csv").write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]))
+    assert [facts["up"] for facts in json.loads(kinelex("inspect", tmp_path, "--json").out)] == ["y", "y"]

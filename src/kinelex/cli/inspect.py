@@ -12,6 +12,8 @@ from kinelex.core.errors import KinelexError, listing
 if TYPE_CHECKING:
     from kinelex.core.recording import Recording
     from kinelex.core.skeleton import Skeleton
+    from kinelex.io import Contents
+    from kinelex.project import Reader
 
 Facts = dict[str, Any]
 
@@ -28,9 +30,11 @@ def inspect(
 
     found, problems = [], []
     paths = recordings_in(files)
+    reader = reading.reader()
+    contents = _read([path for path in paths if not _is_model(path)], reader)
     for path in paths:
         try:
-            found.append(_model(path) if _is_model(path) else _recording(path, reading))
+            found.append(_recording(path, contents[path], reader) if path in contents else _model(path))
         except KinelexError as error:
             problems.append(str(error))
     if as_json and found:
@@ -49,12 +53,26 @@ def _is_model(path: Path) -> bool:
     return path.suffix.lower() == ".klx" or (path.suffix.lower() != ".npz" and zipfile.is_zipfile(path))
 
 
-def _recording(path: Path, reading: Reading) -> Facts:
+def _read(paths: list[Path], reader: "Reader") -> "dict[Path, Contents | KinelexError]":
+    """Together, as `train` reads them. A folder with a skeleton file is a project of its own."""
+    from kinelex.project.files import SKELETON_FILE
+
+    projects: dict[Path | None, list[Path]] = {}
+    for path in paths:
+        projects.setdefault(path.parent if (path.parent / SKELETON_FILE).is_file() else None, []).append(path)
+    contents: dict[Path, Contents | KinelexError] = {}
+    for folder, files in projects.items():
+        contents |= (reader.for_folder(folder) if folder else reader).together(files)
+    return contents
+
+
+def _recording(path: Path, contents: "Contents | KinelexError", reader: "Reader") -> Facts:
     from kinelex.io.diagnostics import diagnostics
     from kinelex.project.files import with_joints
 
-    reader = reading.reader()
-    format, everybody, _ = reader.for_folder(path.parent).contents(path)
+    if isinstance(contents, KinelexError):
+        raise contents
+    format, everybody, _ = contents
     people = [with_joints(person, reader.joints) for person in reader.chosen(everybody)]
     main = people[0]
     unseen = 1 - main.seen.mean(axis=0) if len(main) else [1.0] * len(main.skeleton)
