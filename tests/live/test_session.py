@@ -234,3 +234,12 @@ def test_a_bad_message_only_ever_raises_kinelex_error(model, visit, frames, fiel
         except kx.KinelexError as error:
             assert len(str(error)) < 2000
     hub.close(session)
+
+
+@pytest.mark.parametrize("scale", [1, 720])
+def test_a_body_that_lies_head_down_in_a_picture_is_not_turned_over(scale):
+    skeleton = kx.Skeleton.named("coco-17")
+    pose = np.c_[np.linspace(0.4, 0.6, 17), np.linspace(0.9, 0.2, 17)] * scale
+    session = Hub(None, ReadOptions(skeleton)).open([].append)
+    session.receive({"time": 0, "positions": pose.tolist()})
+    assert session.intake.up == "-y"

@@ -10,7 +10,7 @@ from kinelex.core.read_options import AUTO
 from kinelex.core.recording import check_up
 from kinelex.core.skeleton import Skeleton
 from kinelex.io import ReadOptions, correct_view
-from kinelex.io.inference.axes import standing_axis, usual_up
+from kinelex.io.inference.axes import is_upright_picture, standing_axis, usual_up
 from kinelex.io.inference.camera import are_fractions
 from kinelex.io.inference.joints import IN_IMAGES, IN_SPACE, by_count
 from kinelex.live.messages import Frame, Message, parse_frame
@@ -48,11 +48,15 @@ class Intake:
         if not np.isfinite(pose).any():
             return
         if self._options.up == AUTO:
-            self.up = standing_axis(self.skeleton, pose[None]) or self.up
+            self.up = self._shown_up(pose[None])
         check_up(self.up, pose.shape[1])
         self.dims = pose.shape[1]
         if not are_fractions(np.abs(pose)):  # already pixels, as in a file
             self._image_size = None
+
+    def _shown_up(self, sample: Floats) -> str:
+        usual = usual_up(self.skeleton, sample)
+        return usual if is_upright_picture(sample, usual) else standing_axis(self.skeleton, sample, usual) or usual
 
 
 def guessed(options: ReadOptions, frame: Message) -> ReadOptions:

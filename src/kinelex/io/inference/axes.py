@@ -8,7 +8,7 @@ import numpy as np
 from kinelex.core.arrays import Floats
 from kinelex.core.presets import PRESETS
 from kinelex.core.skeleton import Skeleton
-from kinelex.io.inference.camera import in_a_picture
+from kinelex.io.inference.camera import are_fractions, in_a_picture
 from kinelex.io.inference.joints import IN_IMAGES
 
 # How Kinelex's own CSV spells each value of `up`. A spreadsheet would take "-y" for a formula.
@@ -36,6 +36,11 @@ def usual_up(skeleton: Skeleton, sample: Floats | None = None) -> str:
         return "-y" if skeleton.name in (*IN_IMAGES, "azure-kinect") else "y"
     human = any(joints.issuperset(skeleton.joints) for joints in _SEEN_IN_IMAGES) or _trunks(skeleton)
     return "-y" if human and sample is not None and in_a_picture(sample) else "y"
+
+
+def is_upright_picture(sample: Floats, usual: str | None) -> bool:
+    """Whether a tracker that is known to work on pictures gave their coordinates. An inverted body is then lying."""
+    return usual == "-y" and (are_fractions(sample) or in_a_picture(sample))
 
 
 def likely_up(shown: Sequence[str | None], usual: str | None) -> str | None:

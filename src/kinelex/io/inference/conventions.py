@@ -13,8 +13,8 @@ from kinelex.core.arrays import Floats
 from kinelex.core.errors import listing, note
 from kinelex.core.read_options import AUTO, ReadOptions
 from kinelex.core.skeleton import Skeleton
-from kinelex.io.inference.axes import SPELLED, likely_up, standing_axis, usual_up
-from kinelex.io.inference.camera import are_fractions, in_a_picture
+from kinelex.io.inference.axes import SPELLED, is_upright_picture, likely_up, standing_axis, usual_up
+from kinelex.io.inference.camera import are_fractions
 from kinelex.io.inference.clock import likely_unit, note_unit
 from kinelex.io.inference.joints import sample_of
 from kinelex.io.inference.skeleton import in_order, skeleton_of
@@ -107,9 +107,8 @@ def _shown_up(
 ) -> str | None:
     as_trained = precedent and precedent.skeleton.joints == skeleton.joints and _has_axis(poses, precedent.up)
     usual = precedent.up if precedent and as_trained else poses.usual_up or usual_up(skeleton, pooled)
-    # In what is surely a picture, an inverted body is a handstand.
-    surely = as_trained or poses.usual_up or (fractions and skeleton.name)
-    if usual == "-y" and surely and (fractions or in_a_picture(pooled)):
+    known_tracker = as_trained or poses.usual_up or (fractions and skeleton.name)
+    if known_tracker and is_upright_picture(pooled, usual):
         return usual
     shown = {name: standing_axis(skeleton, sample, usual) for name, sample in samples.items()}
     up = likely_up(list(shown.values()), usual)
