@@ -202,3 +202,35 @@ def test_a_recording_in_python_keeps_every_lap_of_its_clock(lengths):
     times = np.concatenate([np.arange(length) / 10 for length in lengths])
     clip = kx.Recording(np.ones((len(times), 1, 2)), kx.Skeleton(["a"]), times=times)
     assert_allclose(clip.times, np.arange(len(times)) / 10)
+
+
+def twelve_hours(each):
+    hour = int(each[:2])
+    return f"{(hour - 1) % 12 + 1}{each[2:]} {'AM' if hour < 12 else 'PM'}"
+
+
+@pytest.mark.parametrize("start", [12 * 3600 - 1, 13 * 3600 - 1, 24 * 3600 - 1])
+@pytest.mark.parametrize(
+    "spelled", [str, twelve_hours, "27/10/2026 {}".format, "0 days {}".format, "2026-10-27T{}".format]
+)
+def test_times_of_day_in_any_spelling(read, spelled, start):
+    (clip,) = read(timestamp=[spelled(each) for each in time_of_day(start + FRAMES / 20)])
+    assert_allclose(clip.times, FRAMES / 20, atol=1e-4)
+
+
+@pytest.mark.parametrize("stamps", [time_of_day(50_000 + FRAMES / 10), 1_700_000_000 + FRAMES // 10])
+def test_a_clock_without_a_header_is_no_class(save, stamps):
+    rows = wide(time=stamps)[1:]
+    rows[0][1:] = [""] * len(COLUMNS)
+    contents = kx.io.read_file(save("a.csv", rows), kx.io.ReadOptions(kx.Skeleton.named("mediapipe-hand")))
+    assert_allclose(contents.people[0].times, FRAMES / 10, atol=1e-4)
+    assert not contents.examples
+
+
+@pytest.mark.parametrize("layout", [wide, long])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_an_appended_recording_may_bring_its_header(save, layout, mark):
+    text = mark + save("a.csv", layout(time=FRAMES / 30)).read_text()
+    (clip,) = kx.read(save("a.csv", text + text))
+    assert_allclose(clip.positions, np.concatenate([HAND, HAND]), rtol=1e-6)
+    assert_allclose(clip.times, np.arange(180) / 30, atol=1e-6)

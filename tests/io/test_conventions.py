@@ -193,3 +193,39 @@ def test_an_empty_array_and_an_empty_folder_hold_nobody(tmp_path):
     (tmp_path / "labels").mkdir()
     with pytest.raises(kx.KinelexError, match="nobody is seen"):
         kx.read(tmp_path / "labels")
+
+
+def test_two_hands_may_each_be_centred_on_their_wrist(save, hand):
+    centred = hand - hand[:, :1]
+    both = np.concatenate([centred, -centred], axis=1)
+    both[0, 21:] = 0
+    (clip,) = kx.read(save("a.csv", table(both, kx.Skeleton.named("mediapipe-two-hands").joints)))
+    assert clip.seen.sum(axis=1).tolist() == [21, 42, 42, 42, 42, 42]
+
+
+def test_a_joint_may_be_the_corner_from_which_its_pose_counts(save, hand):
+    hand[:2, 8] = 0.05
+    hand[-1] = 0
+    shifted = (hand - hand.min(axis=1, keepdims=True))[..., :2]
+    (clip,) = kx.read(save("a.csv", table(shifted, kx.Skeleton.named("mediapipe-hand").joints)))
+    assert clip.seen.sum(axis=1).tolist() == [21, 21, 21, 21, 21, 0]
+
+
+@pytest.mark.parametrize("start", [0, 33, 75])
+def test_the_face_is_found_wherever_a_script_lists_it(tmp_path, fractions, hand, start):
+    rest = np.concatenate([fractions, hand, 0 * hand], axis=1)
+    rest = np.dstack([rest, np.tile(np.arange(75) < 33, (6, 1))])
+    face = np.random.default_rng(0).uniform(0.45, 0.5, (6, 468, 4)) * [1, 1, 1, 0]
+    np.save(tmp_path / "a.npy", np.concatenate([rest[:, :start], face, rest[:, start:]], axis=1))
+    (clip,) = kx.read(tmp_path / "a.npy")
+    assert_allclose(clip.positions[:, :54], rest[:, :54, :3], rtol=1e-6)
+    assert not clip.seen[:, 54:].any()
+
+
+@pytest.mark.parametrize("sides", [(), ("right",), ("left", "right")])
+def test_every_holistic_take_has_both_hands(save, fractions, hand, sides):
+    hands = {f"{side}_hand_landmarks": hand[0].tolist() if side in sides else [] for side in ("left", "right")}
+    frames = [{"frame": at, "pose_landmarks": pose.tolist(), **hands} for at, pose in enumerate(fractions)]
+    (clip,) = kx.read(save("a.json", frames))
+    assert clip.skeleton.name == "mediapipe-holistic"
+    assert clip.seen[0, [0, 33, 54]].tolist() == [True, "left" in sides, "right" in sides]

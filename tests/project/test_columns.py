@@ -107,3 +107,34 @@ def test_a_recording_and_its_export_count_once(tmp_path, samples):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).symlink_to(samples / name)
     assert list(kx.project.load(tmp_path).labels) == ["deeplabcut", "sleap"]
+
+
+@pytest.mark.parametrize("spelled", [["bow", "squat"], [0, 1]])
+def test_a_table_without_a_header_may_end_with_the_class(tmp_path, clips, spelled):
+    rows = [[*pose.flat, spelled[at]] for at in range(2) for pose in clips.recordings[at].positions]
+    (tmp_path / "poses.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    assert lengths(kx.project.load(tmp_path)) == [(str(spelled[at]), len(clips.recordings[at])) for at in range(2)]
+
+
+def test_shuffled_rows_without_a_header_are_an_example_each(tmp_path):
+    path = write(tmp_path / "poses.csv", header=False, label=["bow", "squat"] * 15)
+    reader = kx.project.Reader(kx.io.ReadOptions(kx.Skeleton.named("mediapipe-hand")))
+    assert lengths(kx.project.load(path, reader)) == [("bow", 1), ("squat", 1)] * 15
+
+
+def test_left_and_right_may_be_gestures(tmp_path):
+    path = write(tmp_path / "poses.csv", gesture=["Left"] * 15 + ["Right"] * 15)
+    assert lengths(kx.project.load(path)) == [("Left", 15), ("Right", 15)]
+
+
+@pytest.mark.parametrize("clock", [{"frame": FRAMES}, {"time": FRAMES / 10}])
+@pytest.mark.parametrize("name", ["person", "track_id"])
+def test_people_who_take_turns_all_teach(tmp_path, clock, name):
+    path = write(tmp_path / "poses.csv", label=CLASSES, **{name: (FRAMES >= 22) + 1}, **clock)
+    assert lengths(kx.project.load(path)) == [("bow", 10), ("squat", 12), ("bow", 8)]
+
+
+def test_of_people_seen_together_only_the_main_one_teaches(tmp_path):
+    path = write(tmp_path / "poses.csv", label=["bow", "squat"] * 15, person=FRAMES % 2, time=FRAMES // 2 / 10)
+    with pytest.warns(kx.KinelexWarning, match="only the main one"):
+        assert lengths(kx.project.load(path)) == [("bow", 15)]

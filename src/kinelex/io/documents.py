@@ -17,7 +17,9 @@ def read_json(path: Path, compact: Callable[[dict[str, Any]], Any] | None = None
     """The document, or the list of them if there is one on each line. `compact` shrinks each object as it is read."""
     with open_text(path) as file:
         text = file.read()
-    decoder, documents, at = json.JSONDecoder(object_hook=compact), [], 0
+    decoder = json.JSONDecoder(object_hook=compact)
+    documents = []
+    at = 0
     try:
         while (at := _next_document(text, at)) < len(text):
             document, at = decoder.raw_decode(text, at)
@@ -58,7 +60,8 @@ def _next_document(text: str, at: int) -> int:
 
 def _first_depth(value: Any) -> int:
     """How deep the first few items of each level go, which is all that a reader explores before it gives up."""
-    level, depth = [value], -1
+    level = [value]
+    depth = -1
     while level := [item for item in level if isinstance(item, list | dict)][:64]:
         level = [item for each in level for item in (each.values() if isinstance(each, dict) else each[:64])]
         depth += 1

@@ -66,7 +66,8 @@ class Poses:
     def state_camera(self, fps: float | None, width: float | None, height: float | None) -> None:
         """Take those that are plausible. A rate beside timestamps is only what the camera aimed at."""
         if fps and 0 < fps < 1e6:
-            self.fps, self.usual_fps = float(fps) if self.times is None else None, float(fps)
+            self.usual_fps = float(fps)
+            self.fps = float(fps) if self.times is None else None
         if width and height and all(_SMALLEST_IMAGE <= side < 1e6 and side % 1 == 0 for side in (width, height)):
             self.image_size = float(width), float(height)
 

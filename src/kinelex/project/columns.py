@@ -5,6 +5,7 @@ from pathlib import Path
 
 from kinelex.core.corpus import Example, labels_of
 from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.recording import Recording
 from kinelex.io import Contents
 from kinelex.project.files import EVERYBODY, Reader, with_joints
 from kinelex.project.folders import refuse_split, subject_in
@@ -33,12 +34,16 @@ def examples_in(
         note("The labels are those in the recordings' rows. For the names of their folders, give --layout label.")
     examples = []
     unlabelled = []
+    crowded = []
     for path, contents in zip(paths, files.values(), strict=True):
         with problems.caught():
             if isinstance(contents, KinelexError):
                 raise contents
             chosen = reader.chosen(contents.people)
-            wanted = {track.person for track in (chosen if reader.person == EVERYBODY else chosen[:1])}
+            performers = chosen if reader.person == EVERYBODY else _taking_turns(chosen)
+            if len(performers) < len(chosen):
+                crowded.append(path)
+            wanted = {track.person for track in performers}
             own = [example for example in contents.examples if example[0].person in wanted]
             for take, annotation in own:
                 take.subject = take.subject or subject_in(path)
@@ -47,4 +52,21 @@ def examples_in(
                 unlabelled.append(path)
     if unlabelled:
         note(f"Left out the recordings that have no class in their rows: {listing(unlabelled, 5)}.")
+    if crowded:
+        note(
+            f"Of those seen together in {listing(crowded, 3)}, used only the main one. --person picks another, or all."
+        )
     return examples
+
+
+def _taking_turns(people: list[Recording]) -> list[Recording]:
+    """The main person, and whoever is mostly seen without those before them, as when the other hand takes over."""
+    performers = []
+    taken: set[float] = set()
+    for track in people:
+        stamps = track.numbers if track.times is None and track.numbers is not None else track.clock
+        present = set(stamps[track.seen.any(axis=1)].tolist())
+        if 2 * len(present & taken) <= len(present):
+            performers.append(track)
+            taken |= present
+    return performers

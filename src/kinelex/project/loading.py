@@ -99,7 +99,8 @@ def _find(data: Path, given: list[Path], tiers: Sequence[str]) -> tuple[list[Pat
     if is_collection(data):
         files, found = survey(data, known=given)
     else:
-        files, found = [data], labels_beside(data)
+        files = [data]
+        found = labels_beside(data)
     if tiers and not (given or found):
         raise KinelexError(f"--tier picks among the tiers of ELAN and BORIS files, but {data} has none.")
     return files, given or found

@@ -7,13 +7,14 @@ import numpy as np
 from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError, note
 from kinelex.io.inference.clock import FRAMES, likely_unit
-from kinelex.io.inference.flat import nobody, packing_of, poses_of
+from kinelex.io.inference.flat import may_be_classes, nobody, packing_of, poses_of
 from kinelex.io.poses import Poses, RowLabels
 from kinelex.io.source import Source
 from kinelex.io.tables import Head, Table
-from kinelex.io.tables.cells import NO_VALUE, is_number
+from kinelex.io.tables.cells import NO_VALUE, is_moment, is_number
 
 _FEWEST_NUMBERS = 8
+_ROWS_OF_A_CLASS = 3  # at least, where the rows are shuffled
 
 
 def matches(source: Source) -> bool:
@@ -37,8 +38,12 @@ def read(source: Source) -> Poses:
     packing = packing_of(values[:: 1 + len(values) // 1000], source.joints)
     poses = poses_of(values[:, packing.columns].reshape(len(values), packing.joints, packing.width))
     note(f"The columns have no names, and were read as {packing.joints} joints of {packing.width}. See --skeleton.")
-    unused = give_clock(poses, table, numeric[: packing.lead])
-    poses.labels = _classes(table, [at for at in range(len(table.names)) if at not in numeric] + unused)
+    worded = [at for at in range(len(table.names)) if at not in numeric]
+    moments = [at for at in worded if is_moment(row[at])]
+    unused = give_clock(poses, table, numeric[: packing.lead] + moments)
+    poses.labels = _classes(
+        table, [at for at in worded if at not in moments] + unused + numeric[packing.columns.stop :]
+    )
     return poses
 
 
@@ -62,31 +67,35 @@ def give_clock(poses: Poses, table: Table, columns: Iterable[int]) -> list[int]:
     """A column that counts up is the frame number, and any other that rises is the time. Gives those left over."""
     unused = []
     for column in columns:
-        values = table.seconds(column)
-        steps = np.diff(values)
-        if not len(steps) or np.isnan(values).any() or not _rises(steps):
+        values, unit = table.stamps(column)
+        if len(values) < 2 or np.isnan(values).any() or not (unit or _is_clock(values)):
             unused.append(column)
-        elif likely_unit(values, None) == FRAMES:
+        elif not unit and likely_unit(values, None) == FRAMES:
             poses.numbers = values
         else:
             poses.times = values
-            poses.time_unit = None
+            poses.time_unit = unit
     return unused
 
 
 def _classes(table: Table, columns: list[int]) -> RowLabels | None:
-    """A column that is no joint and no clock holds the class, if its few values come in runs."""
+    """A column that is no joint and no clock holds the class, if its few values come in runs, or are words."""
     for column in columns:
-        classes = table.strings(column).to_numpy().astype(str)
-        if 2 * np.count_nonzero(classes[1:] != classes[:-1]) < len(classes) and (classes != "").any():
+        whole = table.strings(column).str.replace(r"^(\d+)\.0+$", "${1}")
+        classes = whole.to_numpy().astype(str)
+        in_runs = 2 * np.count_nonzero(classes[1:] != classes[:-1]) < len(classes)
+        few_words = not is_number(table.first(column)) and _ROWS_OF_A_CLASS * len(set(classes)) <= len(classes)
+        if (in_runs or few_words) and (classes != "").any():
             return RowLabels(classes, np.zeros(len(classes), np.int64))
         note(f"Column {column + 1} of a table without a header is no joint and no clock, and was left out.")
     return None
 
 
-def _rises(steps: Floats) -> bool:
-    """As a clock does, even one that is rounded or that restarts. A class's number rises only now and then."""
-    return bool((steps > 0).mean() > 0.2 and np.count_nonzero(steps < 0) < 0.2 * np.count_nonzero(steps))
+def _is_clock(values: Floats) -> bool:
+    """Whether they rise, though they may be rounded or restart. A class's number is small, and rises now and then."""
+    steps = np.diff(values)
+    rises = np.count_nonzero(steps < 0) < 0.2 * np.count_nonzero(steps)
+    return bool(rises and ((steps > 0).mean() > 0.2 or not may_be_classes(values)))
 
 
 def _counts(row: list[str]) -> bool:
@@ -96,4 +105,5 @@ def _counts(row: list[str]) -> bool:
 
 
 def _is_empty_frame(row: list[str]) -> bool:
-    return all(is_number(cell) or cell.lower() in NO_VALUE for cell in row) and sum(map(is_number, row)) <= 3
+    filled = [cell for cell in row if cell.lower() not in NO_VALUE]
+    return len(filled) <= 3 and all(is_number(cell) or is_moment(cell) for cell in filled)

@@ -120,8 +120,10 @@ def _positions(joints: list[_Joint], motion: Floats) -> Floats:
             if channel.endswith("position"):
                 step[axis] = value
             elif channel.endswith("rotation"):
-                cos, sin = np.cos(np.radians(value)), np.sin(np.radians(value))
-                a, b = (axis + 1) % 3, (axis + 2) % 3
+                cos = np.cos(np.radians(value))
+                sin = np.sin(np.radians(value))
+                a = (axis + 1) % 3
+                b = (axis + 2) % 3
                 basis[a], basis[b] = cos * basis[a] + sin * basis[b], cos * basis[b] - sin * basis[a]
         bases.append(basis)
         places[at] = above[0] * step[0] + above[1] * step[1] + above[2] * step[2]

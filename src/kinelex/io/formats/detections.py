@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+import polars as pl
 
 from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError, listing, note
@@ -15,6 +16,7 @@ from kinelex.io.inference.frames import frames_of, share_frames
 from kinelex.io.inference.missing import hide_unsure
 from kinelex.io.poses import Poses, empty_poses
 from kinelex.io.source import Source
+from kinelex.io.tables.cells import is_moment, moments_to_seconds
 
 Item = TypeVar("Item")
 
@@ -29,13 +31,17 @@ class Frames(Generic[Item]):
         self._maker = maker
         self._numbers: list[float] = []
         self._times: list[float] = []
+        self._moments: dict[int, str] = {}  # the times that are written as a clock shows them
         self._frames: list[int] = []
         self._ids: list[object] = []
 
-    def start_frame(self, number: float, time: float | None = None) -> None:
+    def start_frame(self, number: float, time: float | str | None = None) -> None:
         """Frames may come in any order, and a frame may be started again for another person."""
         if not math.isfinite(number):
             raise ValueError(f"{number} is no frame number")
+        if isinstance(time, str) and is_moment(time):
+            self._moments[len(self._times)] = time
+            time = None
         self._numbers.append(float(number))
         self._times.append(math.nan if time is None else float(time))
 
@@ -60,6 +66,8 @@ class Frames(Generic[Item]):
         """Tell the poses of `items` their frames, their owners and the clock."""
         numbers = np.array(self._numbers)
         times = np.array(self._times)
+        if self._moments:
+            times[list(self._moments)] = moments_to_seconds(pl.Series(list(self._moments.values()))).to_numpy()
         first_person = np.full(len(numbers), "", object)
         if any(each is not None for each in self._ids):
             poses.ids = np.array(["" if each is None else str(each)[:100] for each in self._ids])

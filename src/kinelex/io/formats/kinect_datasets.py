@@ -48,7 +48,8 @@ def read_action3d(path: Path) -> Recording:
     """
     positions = _frames(_numbers(path, columns=4), path)[:, _ACTION3D_ORDER, :3]
     if (positions[..., 2] > _FARTHEST_METRES).any():
-        u, v, z = positions[..., 0], positions[..., 1], positions[..., 2] * _METRES_PER_DEPTH
+        u, v, depth = np.moveaxis(positions, -1, 0)
+        z = depth * _METRES_PER_DEPTH
         positions = np.stack([(u - 160) * z / _FOCAL_PIXELS, (120 - v) * z / _FOCAL_PIXELS, z], axis=-1)
     return _recording(positions, path, r"_s(\d+)_", fps=15)
 
@@ -64,7 +65,8 @@ def read_daily_activity_original(path: Path) -> Recording:
     world: list[tuple[int, str]] = []
     at = 1
     while at < len(lines):
-        number, size = lines[at][0], lines[at][1].strip()
+        number, text = lines[at]
+        size = text.strip()
         if size not in ("0", "40", "80") or at + int(size) >= len(lines):
             raise KinelexError(f"{path}, line {number}: a frame is a count of 0, 40 or 80, and as many lines after it.")
         world += lines[at + 1 : at + 41 : 2] if int(size) else [(number, "0 0 0 0")] * len(KINECT)

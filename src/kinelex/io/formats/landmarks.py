@@ -17,6 +17,7 @@ from kinelex.io.formats.pointlists import PointList, is_point, joined, point_lis
 from kinelex.io.inference.clock import is_frame_number, is_time, unit_in
 from kinelex.io.inference.frames import place_rows
 from kinelex.io.inference.names import snake_case
+from kinelex.io.inference.numbering import add_unseen_hands
 from kinelex.io.poses import CAMERA_KEYS, Poses
 from kinelex.io.source import Source
 from kinelex.io.tables.columns import is_person
@@ -47,11 +48,13 @@ def read(source: Source) -> Poses:
     frames = Frames[PointList]("a pose tracker")
     time_key = ""
     numbered = False
+    keys: set[str] = set()
     ignored: set[str] = set()
     with frames.checked():
         document = read_json(source.path, _compact)
         for at, (name, frame) in enumerate(_frames(document)):
             facts = _facts(frame)
+            keys.update(frame if isinstance(frame, dict) else ())
             time_key = facts.get("time", time_key)
             number = frame[facts["frame"]] if "frame" in facts else name or at
             numbered = numbered or "frame" in facts or name is not None
@@ -59,6 +62,8 @@ def read(source: Source) -> Poses:
             for person, points in _people(list(_search(frame, "", None, 0)), ignored):
                 frames.add(points, person)
         poses = frames.located(poses_of_lists(frames.items))
+    if any(_SIDE.search(snake_case(key[:100])) for key in keys):
+        add_unseen_hands(poses)
     poses.time_unit = unit_in(snake_case(time_key))
     if poses.times is not None and not numbered:
         poses.numbers = None
@@ -69,7 +74,7 @@ def read(source: Source) -> Poses:
         note(f"Left out the points under {listing(sorted(ignored))}.")
     if not frames.items and _POINT.search(source.opening):
         raise KinelexError('its points are in no known layout. Save each frame as {"landmarks": [[x, y], ...]}.')
-    poses.state_camera(*(_stated(document, keys) for keys in CAMERA_KEYS.values()))
+    poses.state_camera(*(_stated(document, names) for names in CAMERA_KEYS.values()))
     poses.ids_may_swap = True
     return poses
 

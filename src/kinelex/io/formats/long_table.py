@@ -9,6 +9,7 @@ from kinelex.core.arrays import Bools, Ints
 from kinelex.core.errors import KinelexError, note
 from kinelex.io.formats.points import lay_out, pose_numbers
 from kinelex.io.inference.frames import frames_of, places_in_runs
+from kinelex.io.inference.numbering import add_unseen_hands
 from kinelex.io.poses import Poses, empty_poses
 from kinelex.io.source import Source
 from kinelex.io.tables import Head, Table, columns
@@ -57,6 +58,8 @@ def read(source: Source) -> Poses:
     owners = pose_numbers(groups if is_point.all() else groups[rows], joints)
     poses = Poses(points, ids_may_swap=True)
     lay_out(poses, points if is_point.all() else points[rows], owners, joints, labels)
+    if any("hand" in label.lower() for label in labels):
+        add_unseen_hands(poses)
     if fields.keys() & {"visibility", "presence"}:
         poses.usual_up = "-y"
 

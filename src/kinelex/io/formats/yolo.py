@@ -24,7 +24,7 @@ class _Line(NamedTuple):
     frame: int
     path: Path
     number: int
-    values: Floats  # those after the box
+    values: list[float]  # those after the box
 
 
 def matches(source: Source) -> bool:
@@ -38,7 +38,7 @@ def read(source: Source) -> Poses:
         for number, text in enumerate(read_lines(path), 1):
             if cells := text.split():
                 try:
-                    values = np.array(list(map(float, cells[_BEFORE_POINTS:])), np.float32)
+                    values = list(map(float, cells[_BEFORE_POINTS:]))
                 except ValueError as error:
                     raise KinelexError(f"{path}, line {number}: it should hold only numbers ({error}).") from error
                 lines.append(_Line(frame, path, number, values))
@@ -70,7 +70,7 @@ def _add_people(found: Detections, lines: list[_Line], source: Source) -> None:
             in_frame.clear()
         in_frame.add(person)
         found.start_frame(line.frame + appended)
-        found.add(line.values[: joints * width].reshape(joints, width), person)
+        found.add(np.array(line.values[: joints * width], np.float32).reshape(joints, width), person)
     if appended:
         note("A single YOLO file was read as frame after frame. For a file per frame, give their folder.")
 
@@ -85,7 +85,7 @@ def _packing(lines: list[_Line], joints: int | None) -> tuple[int, int]:
     rows = np.array(usual[:: 1 + len(usual) // _LINES_JUDGED])
     if size < 4:
         raise KinelexError(f"{lines[0].path}, line {lines[0].number}: it holds a box, but no points. Use a pose model.")
-    both_extras = size % 2 == 0 and np.mean([_is_id(value) for value in rows[:, -1]]) > 0.9
+    both_extras = size % 2 == 0 and np.mean([_is_id(value) for value in rows[:, -1].tolist()]) > 0.9
     packings = [(size // 2 - int(both_extras), 2), (size // 3, 3)]
     if given := [packing for packing in packings if packing[0] == joints]:
         return given[0]

@@ -158,7 +158,7 @@ def _unrounded(times: Floats, numbers: Floats | None, rate: float | None) -> Flo
     resolution = np.median(steps[steps > 0])
     counts = np.arange(len(times)) if numbers is None else numbers - numbers[0]
     fitted = np.polynomial.Polynomial.fit(counts, times - times[0], 1).convert().coef[-1]
-    for step in (1 / rate if rate else fitted, fitted):
+    for step in (1 / (rate or max(np.round(1 / fitted), 1)), fitted):
         lag = times - times[0] - counts * step
         if np.ptp(lag) < 1.05 * resolution:
             return np.asarray(times[0] + counts * step)

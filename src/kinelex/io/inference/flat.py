@@ -17,6 +17,7 @@ from kinelex.io.poses import Poses, check_shape, empty_poses
 
 _LEAST_CONFIDENCE = 0.1
 _MOST_LEAD = 3
+_MOST_CLASSES = 10_000
 _WORST_FIT = 0.7
 
 
@@ -86,15 +87,23 @@ def dims_of(points: Floats) -> int:
     return 2 if scores and (np.abs(sample[..., :2]) > 30).any() else 3
 
 
+def may_be_classes(values: Floats) -> bool:
+    """Whether they are small whole numbers."""
+    return bool(((values % 1 == 0) & (np.abs(values) < _MOST_CLASSES)).all())
+
+
 def _packings(rows: Floats, counts: set[int]) -> Iterator[Packing]:
-    """Those that leave over no more than the first columns which look like counters or clocks."""
+    """Those that leave over no more than the first columns which look like counters or clocks, and a last class."""
     start = rows[:, :_MOST_LEAD].T
     counters = [
         bool((column % 1 == 0).all() or (np.diff(column) >= 0).mean() > 0.95) for column in start if len(column) > 1
     ]
     most = [*counters, False].index(False) if len(rows) > 1 else _MOST_LEAD
-    for count, width in product(sorted(counts), (2, 3, 4)):
-        if 0 <= (lead := rows.shape[1] - count * width) <= most:
+    ends = [rows.shape[1]]
+    if may_be_classes(rows[:, -1]) and not (rows[:, -4:-1] % 1 == 0).all(axis=0).any():  # unlike whole pixels
+        ends.append(rows.shape[1] - 1)
+    for end, count, width in product(ends, sorted(counts), (2, 3, 4)):
+        if 0 <= (lead := end - count * width) <= most:
             yield Packing(lead, count, width)
 
 

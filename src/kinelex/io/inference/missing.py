@@ -6,6 +6,9 @@ from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.io.poses import sizes_of
 
 _HAND_JOINTS = 21
+_FACE_JOINTS = 468
+# Of MediaPipe's two hands and Holistic, by their number of joints. Scripts centre each part on a joint of its own.
+_PARTS = {42: [slice(21), slice(21, 42)], 75: [slice(33), slice(33, 54), slice(54, 75)]}
 _BESIDE = 0.35  # body sizes, from a joint to its nearest neighbour at most
 _FEW_JOINTS = 6  # with no more, they are all far apart
 _POSES_JUDGED = 256
@@ -39,19 +42,36 @@ def hide_placeholders(positions: Floats) -> None:
     zeros = np.zeros(x.shape, bool)
     zeros.flat[suspects[points[suspects, 0] == 0]] = True
     points[suspects] = np.nan
-    if (root := _origin_joint(positions, zeros)) is not None:
-        somebody = ~np.isnan(x).all(axis=1)
+    for part in _PARTS.get(positions.shape[1], [slice(None)]):
+        _restore_origin(positions[:, part], zeros[:, part])
+
+
+def _restore_origin(positions: Floats, zeros: Bools) -> None:
+    if not zeros.any():
+        return
+    if _count_from_own_corner(positions, zeros):
+        positions[zeros & (zeros.sum(axis=1, keepdims=True) == 1)] = 0
+    elif (root := _origin_joint(positions, zeros)) is not None:
+        somebody = ~np.isnan(positions[..., 0]).all(axis=1)
         positions[zeros[:, root] & somebody, root] = 0
 
 
+def _count_from_own_corner(positions: Floats, zeros: Bools) -> bool:
+    """Whether each pose had its least x and y taken off. A joint that is least in both is then at the origin."""
+    others = positions[np.flatnonzero(~zeros.any(axis=1))[:_POSES_JUDGED], :, :2]
+    corners = np.fmin.reduce(others, axis=1)
+    return bool((corners == 0).any() and not (np.abs(corners) > 0).any())
+
+
 def _never_filled_in(rated: Bools) -> Bools:
-    """Of joints that never have a confidence above 0, whole hands: MediaPipe rates only the joints of the body."""
+    """Of joints that never have a confidence above 0, whole hands and the face: MediaPipe rates only the body."""
     if not rated.any():
         return ~rated
     unfilled = np.zeros(len(rated), bool)
     edges = np.flatnonzero(np.diff(np.r_[False, ~rated, False]))
     for start, stop in edges.reshape(-1, 2).tolist():
-        unfilled[start + (stop - start) % _HAND_JOINTS : stop] = True
+        of_the_body = (stop - start) % _HAND_JOINTS if stop - start < _FACE_JOINTS else 0
+        unfilled[start + of_the_body : stop] = True
     return unfilled
 
 

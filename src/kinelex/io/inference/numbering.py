@@ -10,14 +10,18 @@ from kinelex.core.errors import listing, note
 from kinelex.core.presets import PRESETS
 from kinelex.io.inference.joints import IN_IMAGES, IN_SPACE
 from kinelex.io.inference.names import standard_names
-from kinelex.io.poses import Poses
+from kinelex.io.poses import Poses, empty_poses
 
-_BODY, _HAND = PRESETS["mediapipe-pose"].joints, PRESETS["mediapipe-hand"].joints
+FACE_POINTS = (468, 478)
+
+_BODY = PRESETS["mediapipe-pose"].joints
+_HAND = PRESETS["mediapipe-hand"].joints
+_HOLISTIC = PRESETS["mediapipe-holistic"].joints
 _NUMBERED = re.compile(r"(\D*?)_?(\d{1,6})")
 _TRACKERS_WORD = re.compile(r"((pose|hand)_?)?(landmarks?|lm|l|kpt?|key_?points?)?")
 _PREFIX = re.compile(r"^(\d+|(pose_?|hand_?)?landmarks?|pose|kpt?|keypoint|(k4abt_)?joint(_type)?)_(?=\D)")
 _PRESET_JOINTS = {joint for preset in PRESETS.values() for joint in preset.joints}
-_FACE, FACE_POINTS = re.compile(r"face_?(landmarks?_?|lm_?)?\d+"), (468, 478)
+_FACE = re.compile(r"face_?(landmarks?_?|lm_?)?\d+")
 _FEW = 4
 _LEFT, _RIGHT = (re.compile(rf"(^|_)({side}|{side[0]}h?)(hand)?(_|$)") for side in ("left", "right"))
 
@@ -46,6 +50,18 @@ def name_joints(poses: Poses, labels: Sequence[str], standardise: bool) -> None:
         _place_by_number(poses, labels, word, groups.get(word, []))
     else:
         poses.names = [_holistic_name(each[1], int(each[2]), groups[each[1]]) or each[0] for each in found]
+
+
+def add_unseen_hands(poses: Poses) -> None:
+    """For a file from MediaPipe Holistic that lists only what was seen: all its takes are to have the same joints."""
+    count = poses.positions.shape[1]
+    names = poses.names or (_BODY if count == len(_BODY) and not poses.places else ())
+    if set(_BODY) <= set(names) < set(_HOLISTIC):
+        whole = empty_poses(len(poses.positions), len(_HOLISTIC), poses.positions.shape[2])
+        whole[:, [_HOLISTIC.index(name) for name in names]] = poses.positions
+        poses.positions = whole
+        poses.names = _HOLISTIC
+        poses.presets = ()
 
 
 @lru_cache(maxsize=64)

@@ -56,9 +56,8 @@ def _on_one_clock(poses: Poses, all_frames: Ints, times: Floats | None) -> Itera
     for rank, rows in enumerate(groups):
         first, stop = (0, poses.frame_count) if whole or not rank else (frames[rows[0]], frames[rows[-1]] + 1)
         track = empty_poses(int(stop - first), *positions.shape[1:])
-        track[frames[rows[::-1]] - first] = np.take(
-            positions, rows[::-1], axis=0
-        )  # of two poses in one frame, the first stays
+        backwards = rows[::-1]  # of two poses in one frame, the first stays
+        track[frames[backwards] - first] = np.take(positions, backwards, axis=0)
         own_poses = any_pose[first:stop].copy()
         own_poses[frames[rows] - first] = seen[rows]
         person = names.get(int(owners[rows[0]]), None if len(groups) == 1 else rank)
@@ -128,7 +127,8 @@ def _hold(owners: Ints, tracked: Ints, frames: Ints) -> bool:
         return False
     order = np.lexsort((frames, tracked))
     same_track = (np.diff(tracked[order]) == 0) & (np.diff(frames[order]) == 1) & (tracked[order][1:] >= 0)
-    before, after = order[:-1][same_track], order[1:][same_track]
+    before = order[:-1][same_track]
+    after = order[1:][same_track]
     changed = owners[before] != owners[after]
     # An id that ends while another begins is a tracker's new start, not an exchange.
     lives_on = np.isin(slots[before] + count, slots) | np.isin(slots[after] - count, slots)

@@ -10,7 +10,7 @@ from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.skeleton import Skeleton
 from kinelex.io.inference import joints
 from kinelex.io.inference.numbering import FACE_POINTS
-from kinelex.io.poses import Poses, empty_poses
+from kinelex.io.poses import Poses, empty_poses, sizes_of
 
 _GOOD_FIT = 0.6
 
@@ -25,25 +25,35 @@ def skeleton_of(
     own = given or remembered
     kept = list(range(poses.positions.shape[1]))
     if poses.presets and not poses.places and not (isinstance(own, Skeleton) and _columns(poses, own)):
-        kept = _without_face(kept)
+        kept = _without_face(poses.positions)
     if len(kept) < poses.positions.shape[1]:
         poses = replace(poses, positions=poses.positions[:, kept], names=None)
     if isinstance(given, Skeleton):
-        skeleton, columns = given, _columns_of_given(poses, given)
+        skeleton = given
+        columns = _columns_of_given(poses, given)
     elif isinstance(remembered, Skeleton) and (fitting := _columns(poses, remembered)):
-        skeleton, columns = remembered, fitting
+        skeleton = remembered
+        columns = fitting
     else:
         skeleton, columns = _shown(poses, trained_on)
     return skeleton, [-1 if column < 0 else kept[column] for column in columns]
 
 
-def _without_face(columns: list[int]) -> list[int]:
-    """Scripts for MediaPipe Holistic list the body's 33 joints, then the face, then perhaps two hands."""
+def _without_face(sample: Floats) -> list[int]:
+    """Scripts for MediaPipe Holistic list the face after the body's 33 joints, or after the hands too, or first."""
+    columns = list(range(sample.shape[1]))
     for count in FACE_POINTS:
-        if len(columns) - count in (33, 75):
+        if (others := len(columns) - count) in (33, 75):
             note(f"The joints were read as MediaPipe Holistic's, and the {count} of the face were left out.")
-            return columns[:33] + columns[33 + count :]
+            start = min((33, others, 0), key=lambda start: _unlike_a_face(sample[:, start : start + count]))
+            return columns[:start] + columns[start + count :]
     return columns
+
+
+def _unlike_a_face(points: Floats) -> tuple[int, float]:
+    """A face is seen whole or not at all, and it is small."""
+    seen = ~np.isnan(points[..., 0])
+    return int((seen.any(axis=1) != seen.all(axis=1)).sum()), float(np.nansum(sizes_of(points)))
 
 
 def _columns_of_given(poses: Poses, given: Skeleton) -> list[int]:

@@ -8,8 +8,11 @@ NO_VALUE = ["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "-nan(ind)", "none",
 
 _NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(%s\d{3})+$"
-_CLOCK = r"^(?:(?<hours>\d+):)?(?<minutes>\d+):(?<seconds>[0-5]?\d(?:[.,]\d*)?)$"
+_CLOCK = r"^(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d*)?)$"
 _ZONE = r" ?(?:Z|UTC|([-+]\d\d):?(\d\d))$"
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_TIME_OF_DAY = r"^(?:\d+[-/.]\d+[-/.]\d+,? |0 days )?(\d+:\d\d:\d\d(?:[.,:]\d+)?)\s?(?:([AaPp])[Mm])?$"
+_HALF_A_DAY = 12 * 3600
 _FORMULA = r"('*[=+\-@\t\r])"
 
 
@@ -55,7 +58,25 @@ def to_seconds(cells: pl.Series, marks: set[str]) -> pl.Series:
     return numbers.fill_null((hours.fill_null(0) * 3600 + minutes * 60 + seconds).round(9))
 
 
-def dates_to_seconds(cells: pl.Series) -> pl.Series:
+def is_moment(cell: str) -> bool:
+    """Whether it is an ISO date, or a time as a clock shows it."""
+    return bool(_ISO_DATE.match(cell) or re.match(_CLOCK, cell) or re.match(_TIME_OF_DAY, cell))
+
+
+def moments_to_seconds(cells: pl.Series) -> pl.Series:
+    """Seconds for the cells that pass `is_moment`, and null for others.
+
+    Only an ISO date counts, as 03/04 may be in March or in April. Midnight shows in the time of day anyway.
+    """
+    if (dated := _dates_to_seconds(cells)).count():
+        return dated
+    clock, half = cells.str.extract_groups(_TIME_OF_DAY).struct.unnest()
+    seconds = to_seconds(clock.fill_null(cells), {".", ","})
+    noon = half.is_in(["P", "p"]).cast(pl.Float64) * _HALF_A_DAY
+    return (seconds % _HALF_A_DAY + noon).fill_null(seconds)
+
+
+def _dates_to_seconds(cells: pl.Series) -> pl.Series:
     """Seconds since 1970 for ISO dates with a time of day and perhaps a zone, and null for anything else."""
     text = cells.str.replace("T", " ").str.replace(",", ".")
     local = text.str.replace(_ZONE, "").str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)

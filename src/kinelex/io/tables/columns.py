@@ -44,8 +44,10 @@ _NOT_A_JOINT = re.compile(r"(^|_)(b?box|orientation|rotation|rot|quat|quaternion
 _PERSON = re.compile(
     r"(person|body|track|tracking|individual|animal|player|skeleton|instance)_?(id|idx|index|no|number)?"
 )
-_VIDEO = re.compile(r"(video|clip|file|sequence|take|trial)_?(id|name|path|no|number)?")
-_CLASS = re.compile(r"(class|label|action|gesture|activity|behaviou?r|exercise|pose|sign|target)(_?(name|label|id))?")
+_VIDEO = re.compile(r"(video|clip|file|sequence|seq|take|trial|sample|recording)_?(id|name|path|no|number)?")
+_CLASS = re.compile(
+    r"(class|label|category|action|gesture|activity|behaviou?r|exercise|pose|sign|target)(_?(name|label|id))?"
+)
 _SUBJECT = re.compile(r"(subject|participant|performer|user)(_?(id|name|no))?")
 _HAND = re.compile(r"hand(edness)?_?(id|idx|index|no|num|number|label|type|side)?|side")
 
@@ -153,10 +155,8 @@ def stamps_in(table: Table) -> Stamps:
             raise table.error(int(again.argmax()) + 1, "another video starts here. Give each video a file of its own.")
     if time is None:
         return Stamps(numbers, None, None)
-    if re.match(r"\d{4}-\d\d-\d\d", table.first(time)):
-        return Stamps(numbers, cells.dates_to_seconds(table.strings(time)).to_numpy(), "seconds")
-    unit = "seconds" if ":" in table.first(time) else unit_in(snake_case(table.names[time]))
-    return Stamps(numbers, table.seconds(time), unit)
+    times, unit = table.stamps(time)
+    return Stamps(numbers, times, unit or unit_in(snake_case(table.names[time])))
 
 
 def locate(poses: Poses, table: Table, stamps: Stamps, rows: Ints | slice = slice(None)) -> Poses:
@@ -179,8 +179,12 @@ def locate(poses: Poses, table: Table, stamps: Stamps, rows: Ints | slice = slic
 def _class_column(table: Table) -> int | None:
     """Of several, one in words comes first. MediaPipe's own "label" tells the left hand from the right."""
     columns = _passing(tuple(table.names), _CLASS.fullmatch)
-    columns = [at for at in columns if not table.strings(at).is_in(["Left", "Right", ""]).all()]
+    columns = [at for at in columns if not _is_handedness(table, at)]
     return min(columns, key=lambda at: cells.is_number(table.first(at)), default=None)
+
+
+def _is_handedness(table: Table, column: int) -> bool:
+    return table.keys[column] == "label" and table.strings(column).is_in(["Left", "Right", ""]).all()
 
 
 def _row_labels(table: Table, rows: Ints | slice, stamps: Floats | None) -> RowLabels | None:

@@ -29,8 +29,14 @@ class Rows:
     floats: set[int]  # the columns of coordinates
 
     def records(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row with its line. A script that appends to its file writes the header again, which is left out."""
+        headers = self.head.rows[: self.header + 1]
+        starts = {row[0] for row in headers}
         with open_rows(self.head.path) as file:
-            yield from islice(records_of(self.head.path, file, self.head.separator), self.header + 1, None)
+            for line, row in islice(records_of(self.head.path, file, self.head.separator), self.header + 1, None):
+                start = row[0].removeprefix("\ufeff").strip()
+                if start not in starts or trimmed([start, *row[1:]]) not in headers:
+                    yield line, row
 
     def parse(self, decimal_commas: bool) -> pl.DataFrame:
         """The columns in order: coordinates as Float32 if they are all plain numbers, and the rest as text."""

@@ -78,6 +78,12 @@ class Table:
         """Like `numbers`, and also times written as mm:ss.f or hh:mm:ss.f."""
         return self._converted(column, cells.to_seconds, "a time in seconds or mm:ss.f").to_numpy()
 
+    def stamps(self, column: int) -> tuple[Floats, str | None]:
+        """A clock's column, and its unit if the way in which it is written shows that."""
+        if not cells.is_moment(self.first(column)):
+            return self.seconds(column), None
+        return cells.moments_to_seconds(self.strings(column)).to_numpy(), "seconds"
+
     def matrix(self, columns: Sequence[int]) -> Floats:
         """(rows, columns) of float32, with NaN for an empty cell."""
         names = self._cells.columns
