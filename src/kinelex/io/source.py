@@ -47,21 +47,18 @@ class Source:
         """Whether it is JSON with all of these keys near its start."""
         return self.is_json and all(f'"{key}"' in self.opening for key in keys)
 
-    def files(self, suffix: str) -> list[Path]:
-        """The folder's files of one kind, or the file itself."""
-        return [self.path / name for name in self._names(suffix)] if self.is_folder else [self.path]
-
     def any_file(self, suffix: str, test: Callable[["Source"], bool]) -> bool:
         """Whether the file passes the test, or else one of the folder's first files, since some may be damaged."""
         if not self.is_folder:
             return test(self)
-        for path in (self.path / name for name in self._names(suffix)[:5]):
+        for path in (self.path / name for name in self.names(suffix)[:5]):
             with suppress(KinelexError):
                 if re.search(r"\d", path.stem) and test(Source(path, self.joints)):
                     return True
         return False
 
-    def _names(self, suffix: str) -> list[str]:
+    def names(self, suffix: str) -> list[str]:
+        """Those of the folder's files of one kind."""
         return [name for name in self._listing if name.lower().endswith(suffix) and not name.startswith(".")]
 
     @cached_property

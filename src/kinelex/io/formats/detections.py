@@ -122,17 +122,9 @@ def read_frames(source: Source, suffix: str, found: Frames[Any], add_poses: Call
 
     Gives the frames' numbers. One error names all bad files.
     """
-    paths = source.files(suffix)
-    numbered = [(match, path) for path in paths if (match := _LAST_NUMBER.search(path.stem))]
-    if len(videos := {path.stem[: match.start()] for match, path in numbered}) > 1:
-        raise KinelexError(f"it holds the frames of several videos ({listing(sorted(videos), 4)}). Give each a folder.")
-    frames = {path: int(match[1]) for match, path in numbered} if source.is_folder else {source.path: 0}
-    if not frames:
-        raise KinelexError(f"it holds no numbered {suffix} files.")
-    if others := [path.name for path in paths if path not in frames]:
-        note(f"{source.path}: left out the files without a frame number: {listing(others)}.")
+    frames = _numbered_files(source, suffix) if source.is_folder else [(0, source.path)]
     problems = []
-    for path, number in sorted(frames.items(), key=lambda each: each[1]):
+    for number, path in frames:
         found.start_frame(number)
         try:
             with found.checked():
@@ -141,4 +133,18 @@ def read_frames(source: Source, suffix: str, found: Frames[Any], add_poses: Call
             problems.append(str(error) if str(path) in str(error) else f"{path}: {error}")
     if problems:
         raise KinelexError("\n".join(problems))
-    return sorted(frames.values())
+    return [number for number, _ in frames]
+
+
+def _numbered_files(folder: Source, suffix: str) -> list[tuple[int, Path]]:
+    """Each frame's number and file, in order."""
+    matches = {name: _LAST_NUMBER.search(name[: -len(suffix)]) for name in folder.names(suffix)}
+    numbered = {name: match for name, match in matches.items() if match}
+    if not numbered:
+        raise KinelexError(f"it holds no numbered {suffix} files.")
+    if len(videos := {name[: match.start()] for name, match in numbered.items()}) > 1:
+        raise KinelexError(f"it holds the frames of several videos ({listing(sorted(videos), 4)}). Give each a folder.")
+    if others := [name for name in matches if name not in numbered]:
+        note(f"{folder.path}: left out the files without a frame number: {listing(others)}.")
+    frames = sorted((int(match[1]), name) for name, match in numbered.items())
+    return [(number, folder.path / name) for number, name in frames]

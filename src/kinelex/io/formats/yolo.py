@@ -17,7 +17,7 @@ from kinelex.io.text import read_lines
 _BEFORE_POINTS = 5
 _USUAL_JOINTS = (17, 21)
 _LEAST_CONFIDENCE = 0.5  # where Ultralytics itself stops drawing a point
-_LINES_JUDGED = 64
+_LINES_JUDGED = 16
 
 
 class _Line(NamedTuple):
