@@ -12,7 +12,6 @@ from benchmarks.peers import MiniRocket
 from kinelex.codebooks.nearest import nearest_centres, squared_errors
 from kinelex.codebooks.som import train_som
 from kinelex.datasets import action3d, catalogue, msrc12
-from kinelex.models.dam import LITERAL
 
 # Run in a process of its own, so that its peak memory is the whole job's, with the interpreter and the data.
 READ_AND_TRAIN = """
@@ -36,8 +35,9 @@ def cases(setting):
 
 def maps(train, setting):
     """On the paper's full windows, so that both sides get the same points. MiniSom's two modes are both timed."""
-    model = kx.DAMClassifier(**LITERAL).fit(train.recordings, train.labels)
-    windows, _ = model._windows(train.recordings[: setting.size(len(train), quick=20)], model.layout_)
+    model = kx.DAMClassifier(**kx.DAMClassifier.LITERAL).fit(train.recordings, train.labels)
+    vocabulary = model.model_.vocabulary
+    windows = vocabulary.windows(vocabulary.directions(train.recordings[: setting.size(len(train), quick=20)])[0])
     points, grid, epochs, found = windows.reshape(-1, windows.shape[2]), model.grid, model.epochs, {}
 
     def ours():

@@ -20,6 +20,7 @@ from benchmarks.peers import MiniRocket, SlidingMiniRocket
 from kinelex.codebooks.affinity import find_exemplars
 from kinelex.datasets import action3d, catalogue
 from kinelex.hmm.baum_welch import TOPOLOGIES, baum_welch, from_equal_segments
+from kinelex.models.stats_calculus.model import resampled
 
 # Run in a process of its own, so that its peak memory is the whole job's, with the interpreter and the data.
 READ_AND_TRAIN = """
@@ -33,9 +34,11 @@ def cases(setting):
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     clips = setting.dataset("msr-action3d")
     model = kx.StatsCalculusClassifier().fit(clips.recordings, clips.labels)
-    signals = [model._signals(model._positions(clip)) for clip in clips.recordings]
-    yield from training(model, [model._symbols(each) for each in signals])
-    points = model.projection_(np.concatenate([model.descriptor_.features(each) for each in signals]))
+    codebook = model.model_.codebook
+    positions = (resampled(clip, model.model_.layout, model.rate, model.model_.fps) for clip in clips.recordings)
+    signals = [codebook.descriptor.padded_signals(each) for each in positions]
+    yield from training(model, [codebook.symbols(each) for each in signals])
+    points = codebook.projection(np.concatenate([codebook.descriptor.features(each) for each in signals]))
     points = np.random.default_rng(0).permutation(np.unique(points, axis=0))[: setting.size(3000, quick=500)]
     yield from (clustering(points, quantile) for quantile in (0.5, model.quantile))
     first_set = action3d.action_set(clips, "AS1")
@@ -53,7 +56,7 @@ def training(model, symbols, iterations=20):
     """From the same first guess, with the classifier's own number of states and codebook."""
     long = np.array_split(np.concatenate(symbols), 5)
     for (sequences, target), topology in product([(symbols[:30], 10), (long, 5)], TOPOLOGIES):
-        guess = from_equal_segments(sequences, model.states, len(model.centres_), topology, prior=0.01)
+        guess = from_equal_segments(sequences, model.states, len(model.model_.codebook.centres), topology, prior=0.01)
         size = f"{len(sequences)} x {np.mean([*map(len, sequences)]):.0f} frames, {model.states} states, {topology}"
         ours, theirs = (partial(each, guess, sequences, iterations) for each in (baum_welch, hmmlearn_fit))
         yield Case("Baum-Welch", "python", size, ours, "hmmlearn, scaling", theirs, target)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from kinelex import KinelexError, Skeleton
 from kinelex.core.limits import MAX_JOINTS
 from kinelex.core.presets import PRESETS
+from kinelex.core.skeleton import mirror_image
 
 KINECT = Skeleton.named("kinect-v1")
 
@@ -84,3 +85,16 @@ def test_equality_ignores_the_name_and_survives_pickling():
 def test_a_bad_skeleton_is_explained(arguments, message):
     with pytest.raises(KinelexError, match=message):
         Skeleton(**arguments)
+
+
+def test_a_raised_left_hand_becomes_a_raised_right_hand():
+    order = Skeleton(["left_hand", "head", "right_hand"]).mirror_order
+    pose = np.float32([[[-1, 2], [0.5, 1], [3, 0]]])
+    assert mirror_image(pose, order).tolist() == [[[-3, 0], [-0.5, 1], [1, 2]]]
+    assert (mirror_image(mirror_image(pose, order), order) == pose).all()
+
+
+def test_a_body_without_bones_is_measured_by_successive_points():
+    assert Skeleton(["a", "b", "c"]).links.tolist() == [[0, 1], [1, 2]]
+    assert Skeleton(["a", "b", "c"], [("c", "a")]).links.tolist() == [[2, 0]]
+    assert Skeleton(["a"]).links.shape == (0, 2)

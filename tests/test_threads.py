@@ -6,7 +6,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import kinelex as kx
-from kinelex._util.threads import in_threads, one_blas_thread
+from kinelex._util.threads import in_threads, one_blas_thread, one_thread
 from kinelex.codebooks.nearest import nearest_centres
 
 
@@ -66,3 +66,11 @@ def test_an_error_in_any_thread_reaches_the_caller(bad):
     with pytest.raises(ZeroDivisionError):
         in_threads(lambda number: 1 / (number - bad), range(50))
     assert blas_threads() == {2}
+
+
+def test_work_that_is_shared_among_processes_uses_no_further_threads():
+    with threadpool_limits(2):
+        with one_thread():
+            assert set(in_threads(lambda _: threading.get_ident(), range(50))) == {threading.get_ident()}
+        with one_blas_thread() as allowed:
+            assert allowed == 2

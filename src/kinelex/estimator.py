@@ -1,29 +1,34 @@
 """What all of Kinelex's estimators and transformers share."""
 
-from collections.abc import Collection
-from numbers import Integral, Real
+from typing import Generic, Self, TypeVar
 
 from sklearn.base import BaseEstimator
 
-from kinelex.core.errors import KinelexError, listing
-from kinelex.core.read_options import ReadOptions
-from kinelex.storable import Storable
+from kinelex.core.errors import KinelexError
+
+Frozen = TypeVar("Frozen")
 
 
-class Estimator(Storable, BaseEstimator):  # type: ignore[misc]
-    """A scikit-learn estimator that `kinelex.save` can write."""
+class NotFittedError(KinelexError, AttributeError):
+    """An AttributeError too, so that `hasattr(estimator, "classes_")` tells whether it is fitted."""
 
-    read_options_ = ReadOptions()  # how its training files were read, where they came from files
 
-    def _require_fitted(self) -> None:
-        if not any(name.endswith("_") and not name.startswith("_") for name in vars(self)):
-            raise KinelexError(f"This {type(self).__name__} has not learnt anything yet. Call fit first.")
+class Estimator(BaseEstimator, Generic[Frozen]):  # type: ignore[misc]
+    """A scikit-learn estimator whose `fit` yields a frozen model, which does all the rest of the work."""
 
-    def _check_number(self, name: str, least: float, most: float, *, whole: bool = False) -> None:
-        value = getattr(self, name)
-        if not (isinstance(value, Integral if whole else Real) and least <= float(value) <= most):
-            raise KinelexError(f"{name} must be a {'whole ' * whole}number from {least} to {most}, not {value!r}.")
+    _model: Frozen
 
-    def _check_choice(self, name: str, choices: Collection[str]) -> None:
-        if (value := getattr(self, name)) not in list(choices):
-            raise KinelexError(f"{name} must be one of {listing(map(repr, choices))}, not {value!r}.")
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self)
+
+    @property
+    def model_(self) -> Frozen:
+        """What `fit` learnt: arrays and constants that run without scikit-learn."""
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} has not learnt anything yet. Call fit first.")
+        return self._model
+
+    def adopt(self, model: Frozen) -> Self:
+        """Become fitted, with a frozen model that an estimator of this class has learnt. Returns self."""
+        self._model = model
+        return self

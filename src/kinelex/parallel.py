@@ -17,6 +17,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from kinelex._util.threads import one_thread
 from kinelex.core.errors import KinelexError, import_extra, note
 
 Shared = TypeVar("Shared")
@@ -80,11 +81,9 @@ class Workers:
         answer
             What `function` gave for it.
         """
-        from threadpoolctl import threadpool_limits
-
         gains_nothing = len(items) < 2 and if_fatal is None
         if self.scheduler is None and (self.jobs == 1 or gains_nothing):
-            with threadpool_limits(1):
+            with one_thread():
                 yield from enumerate(function(shared, item) for item in items)
             return
         tasks = [_WorkItem(function, index, item) for index, item in enumerate(items)]
@@ -120,10 +119,7 @@ class _WorkItem:
         self.item = item
 
     def run(self, shared: object) -> _WorkReport:
-        from threadpoolctl import threadpool_limits
-
-        threadpool_limits(1)
-        with warnings.catch_warnings(record=True) as notes:
+        with one_thread(), warnings.catch_warnings(record=True) as notes:
             warnings.simplefilter("always", UserWarning)
             answer = self.function(shared, self.item)
         return _WorkReport(self.place, answer, [each.message for each in notes])

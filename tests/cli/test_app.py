@@ -58,7 +58,7 @@ def test_an_error_is_a_line_or_two_and_status_2(kinelex, tmp_path, monkeypatch, 
 
 
 def test_a_fault_of_ours_is_no_traceback_either(kinelex, monkeypatch):
-    monkeypatch.setattr("kinelex.models.storage.load", lambda path: 1 / 0)
+    monkeypatch.setattr("kinelex.persistence.load_model", lambda path: 1 / 0)
     result = kinelex("predict", "m.klx", "a.csv")
     assert result.status == 2
     assert result.err.startswith("Error: ZeroDivisionError")

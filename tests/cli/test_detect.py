@@ -206,3 +206,15 @@ def test_predict_says_unknown_for_noise_and_for_nobody(kinelex, new_clips):
     assert list(rows[0]) == ["file", "label", "score"]
     assert "unknown" in kinelex("predict", "m.klx", "noise.csv").out
     assert "unknown" not in kinelex("predict", "m.klx", "noise.csv", "--closest").out
+
+
+def test_joints_that_are_never_seen_are_named_once_for_all_clips(kinelex, new_clips, monkeypatch):
+    monkeypatch.setattr("kinelex.cli.predict._BATCH", 2)
+    Path("desk").mkdir()
+    for number, clip in enumerate(new_clips.recordings[:5]):
+        positions = clip.positions.copy()
+        positions[:, clip.skeleton.index("left_knee")] = float("nan")
+        kx.write(clip.replace(positions=positions), f"desk/{number}.csv")
+    for arguments in (["predict", "m.klx", "desk"], ["detect", "m.klx", "desk/0.csv"]):
+        result = kinelex(*arguments)
+        assert (result.status, result.err.count("left_knee")) == (0, 1)

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -50,7 +51,7 @@ def test_a_folder_shows_the_good_files_and_names_all_bad_ones(kinelex, take):
 
 def test_a_model(kinelex, tmp_path, clips):
     model = kx.DAMClassifier(grid=3).fit(clips.recordings, clips.labels)
-    model.read_options_ = kx.io.ReadOptions("body-25", fps=25)
+    model.adopt(replace(model.model_, read_options=kx.io.ReadOptions("body-25", fps=25)))
     kx.save(model, tmp_path / "model")
     facts = json.loads(kinelex("inspect", tmp_path / "model", "--json").out)
     assert (facts["model"], facts["labels"], facts["detects"]) == ("DAMClassifier", sorted(set(clips.labels)), False)

@@ -44,7 +44,7 @@ def test_a_model_remembers_how_to_read_and_takes_whole_frames(kinelex, tmp_path,
     assert accuracy(kinelex("predict", model, data, "--json"), folder_of) > 0.9
     assert kinelex("detect", model, data / "wave").status == 0
     detector = kx.load(model)
-    assert (len(detector.layout_.skeleton), detector.sensitivity) == (8, {"wave": 0.6})
+    assert (len(detector.model_.layout.skeleton), detector.sensitivity) == (8, {"wave": 0.6})
     assert detector.stream().push(np.ones((20, 3)), 0) == []
 
 

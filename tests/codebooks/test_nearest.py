@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from kinelex.codebooks.nearest import cell_totals, nearest_centre, nearest_centres, squared_errors
+from kinelex.codebooks.nearest import cell_totals, nearest_centres, quantise, squared_errors
 
 
 @pytest.mark.parametrize("count", [0, 1, 30, 3000], ids=["none", "one", "a small batch", "several blocks"])
@@ -11,7 +11,7 @@ def test_every_search_agrees_with_scipy(count):
     points, centres = random.standard_normal((count, 17), np.float32), random.standard_normal((400, 17), np.float32)
     distances, nearest = cdist(points, centres, "sqeuclidean"), nearest_centres(points, centres)
     assert nearest.tolist() == distances.argmin(axis=1).tolist()
-    assert nearest.tolist() == [nearest_centre(point, centres)[0] for point in points]
+    assert nearest.tolist() == quantise(points, centres).tolist()
     np.testing.assert_allclose(squared_errors(points, centres, nearest), distances.min(axis=1), rtol=1e-5)
 
 

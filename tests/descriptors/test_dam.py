@@ -37,7 +37,7 @@ def histogram(closeness, levels=1, softness=0.0):
     closeness = np.float32(closeness)
     counts = np.zeros((1, 2**levels - 1, closeness.shape[1]), np.float32)
     segments = dam.pyramid_segments(len(closeness), levels)
-    dam.add_windows(counts, 0, closeness, closeness.argmax(axis=1), segments, softness)
+    dam.add_windows(counts, 0, closeness, closeness.argmax(axis=1), segments, softness, 5.0)
     return counts[0]
 
 

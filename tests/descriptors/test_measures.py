@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from numpy.polynomial import Polynomial
 from scipy import stats
 
-from kinelex.descriptors.measures import window_measures
+from kinelex.descriptors.stats_calculus.measures import window_measures
 
 
 @given(st.lists(st.integers(-5, 5), min_size=5, max_size=5))

@@ -3,7 +3,7 @@ import pytest
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
-from kinelex.descriptors.projection import learn_projection
+from kinelex.descriptors.stats_calculus.projection import learn_projection
 
 
 def cloud(width=6):

@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 
 import kinelex as kx
 from kinelex.descriptors import DESCRIPTORS
-from kinelex.descriptors.angles import CAMERA, angle_triples
+from kinelex.descriptors.stats_calculus.angles import CAMERA, angle_triples
 
 BODY = kx.Skeleton.named("kinect-v1")
 WIDTHS = dict(zip(DESCRIPTORS, (480, 280, 760, 480, 960, 100, 55), strict=True))
@@ -28,7 +28,7 @@ def test_each_gives_a_row_per_frame_in_any_unit_and_can_be_saved(name, clip, tmp
     clips = [clip, clip.replace(positions=clip.positions * 1024), clip.between(0, 0), clip.between(0, 0.01)]
     metres, other_unit, empty, single = kx.load(tmp_path / "descriptor.klx").transform(clips)
     assert [each.shape for each in (metres, empty, single)] == [(rows, WIDTHS[name]) for rows in (len(clip), 0, 1)]
-    assert len(descriptor.blocks) == WIDTHS[name]
+    assert len(descriptor.model_.blocks) == WIDTHS[name]
     np.testing.assert_allclose(other_unit, metres, atol=1e-3)
 
 
@@ -43,7 +43,7 @@ def test_each_works_on_other_skeletons_with_joints_missing(name, skeleton, dims)
     descriptor = DESCRIPTORS[name](face_forward=True).fit([kx.Recording(positions, skeleton)])
     positions[:, skeleton.root] = np.nan
     (features,) = descriptor.transform([kx.Recording(positions, skeleton)])
-    assert features.shape == (9, len(descriptor.blocks))
+    assert features.shape == (9, len(descriptor.model_.blocks))
     assert np.isfinite(features).all()
 
 
@@ -52,7 +52,7 @@ def test_cartesian_poses_have_the_learnt_bones_and_start_at_the_root(clip):
     squashed = clip.replace(positions=clip.positions * [1, 0.5, 1])
     poses = descriptor.transform([squashed])[0][:, :60].reshape(-1, 20, 3)
     lengths = np.linalg.norm(poses[:, BODY.tree[:, 1]] - poses[:, BODY.tree[:, 0]], axis=2)
-    np.testing.assert_allclose(lengths - descriptor.lengths_, 0, atol=1e-4)
+    np.testing.assert_allclose(lengths - descriptor.model_.lengths, 0, atol=1e-4)
     assert not poses[:, BODY.root].any()
 
 

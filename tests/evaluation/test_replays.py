@@ -27,7 +27,7 @@ def test_mixing_moves_frames_labels_and_points_together():
     corpus, points = replays.mixed(Corpus([RAMP], [EVENTS]), {"ramp": np.array([2.0, 4.5, 8.0])})
     (recording,), (events,) = corpus.recordings, corpus.events
     assert [event.label for event in events] != ["a", "b", "c"]
-    assert sorted(recording.positions[:, 0, 0]) == sorted(RAMP.positions[:, 0, 0])
+    np.testing.assert_array_equal(np.sort(recording.positions[:, 0, 0]), np.sort(RAMP.positions[:, 0, 0]))
     assert {event.label: shown(recording, event) for event in events} == {
         e.label: (e.start, e.end - 0.1) for e in EVENTS
     }

@@ -3,8 +3,15 @@ import pytest
 
 from kinelex.hmm.baum_welch import TOPOLOGIES
 from kinelex.hmm.model import HMM
-from kinelex.hmm.network import best_path
+from kinelex.hmm.network import ParallelHMM, viterbi
 from kinelex.hmm.trellis import log_likelihoods, side_by_side
+
+
+def best_path(model, symbols):
+    """Of one model by itself, with the junction closed."""
+    trellis = side_by_side([model])
+    closed = np.full_like(trellis.start, -np.inf)
+    return viterbi(ParallelHMM(trellis, closed, closed, trellis.emissions), symbols, trellis.start)
 
 
 @pytest.mark.parametrize("topology", TOPOLOGIES)

@@ -93,13 +93,6 @@ def test_a_given_skeleton_must_fit_and_a_remembered_one_need_not(save, pixels):
     assert (clip.skeleton.name, clip.fps) == ("coco-18", 12)
 
 
-def test_a_model_keeps_its_options(tmp_path, clips):
-    model = kx.DAMClassifier(grid=3).fit(clips.recordings[:10], clips.labels[:10])
-    model.read_options_ = io.ReadOptions("body-25b", 25, "none", (640, 480), True)
-    kx.save(model, tmp_path / "m.klx")
-    assert kx.load(tmp_path / "m.klx").read_options_ == model.read_options_
-
-
 @pytest.mark.parametrize("options", [{"fps": 0}, {"up": "w"}, {"image_size": 640}, {"format": "x"}, {"skeleton": 3}])
 def test_bad_options(save, options):
     with pytest.raises(kx.KinelexError):

@@ -13,15 +13,16 @@ from kinelex.live.transports.access import Access
 
 
 @pytest.fixture(scope="session")
-def model(streams):
-    model = kx.Detector().fit(streams.recordings[:2], streams.annotations[:2])
+def model(model_file):
+    model = kx.load_model(model_file)
     warm_up(model)
     return model
 
 
 @pytest.fixture(scope="session")
-def model_file(model, tmp_path_factory):
-    kx.save(model, path := tmp_path_factory.mktemp("live") / "model.klx")
+def model_file(streams, tmp_path_factory):
+    detector = kx.Detector().fit(streams.recordings[:2], streams.annotations[:2])
+    kx.save(detector, path := tmp_path_factory.mktemp("live") / "model.klx")
     return path
 
 

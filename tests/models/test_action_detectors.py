@@ -220,3 +220,39 @@ def test_one_trimmed_clip_trains(model):
     clip = simulated.clips(["squat"], subjects=1, repetitions=1)
     performance, _ = simulated.Performer(1).perform([1.5, "squat", 1.5])
     assert [event.label for event in clone(model).fit(clip.recordings, clip.labels).detect(performance)] == ["squat"]
+
+
+def test_frames_of_zeros_show_nobody(model, take):
+    lost = (np.random.default_rng(0).random(len(take)) < 0.2)[:, None, None]
+    as_nan = streamed(model, np.where(lost, np.nan, take.positions), take.times)
+    assert streamed(model, np.where(lost, 0, take.positions), take.times) == as_nan != []
+
+
+def test_joints_that_are_never_seen_are_named(model, take):
+    positions = take.positions.copy()
+    positions[:, take.skeleton.index("left_knee")] = positions[:100, take.skeleton.index("head")] = np.nan
+    with pytest.warns(kx.KinelexWarning) as notes:
+        model.detect(take.replace(positions=positions, name="desk.csv"))
+    assert [str(each.message) for each in notes] == [
+        "The model uses joints that are never seen in desk.csv: left_knee."
+    ]
+
+
+def test_time_outside_the_labelled_span_teaches_nothing(model, streams, tmp_path):
+    recording = streams.recordings[0]
+    events = streams.annotations[0][2:6]
+    for name, taught in (("whole", recording), ("cut", recording.between(events[0].start, events[-1].end))):
+        kx.save(clone(model).fit([taught], [events]), tmp_path / name)
+    assert (tmp_path / "whole").read_bytes() == (tmp_path / "cut").read_bytes()
+
+
+def test_its_frozen_model_gives_the_same_and_is_tuned_as_a_copy(model, take, found, new_clips, tmp_path):
+    kx.save(model, tmp_path / "model.klx")
+    frozen = kx.load_model(tmp_path / "model.klx")
+    silent = frozen.tuned(**{"sensitivity": 0} if "sensitivity" in frozen.tunable else {"penalty": 1000})
+    assert (silent.detect(take), frozen.detect(take)) == ([], found)
+    assert frozen.recognize_all(new_clips.recordings) == model.recognizer_.recognize_all(new_clips.recordings)
+    with pytest.raises(kx.KinelexError, match="no rate to change"):
+        frozen.tuned(rate=5)
+    with pytest.raises(AttributeError):
+        frozen.rate = 5

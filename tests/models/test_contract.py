@@ -227,3 +227,14 @@ def test_joints_that_training_never_saw_are_reported_and_not_needed(kind, few):
 def test_any_kind_of_recording_can_be_learnt(kind, few, change, others):
     clips = changed(few, change, **others)
     assert kind().fit(clips[::2], few.labels[::2]).score(clips[1::2], few.labels[1::2]) >= 0.75
+
+
+@pytest.mark.parametrize("method", ["predict", "recognize_all"])
+def test_joints_that_clips_never_show_are_named_in_one_note(model, new_clips, method):
+    def hide_a_foot(positions):
+        positions[:, 15] = np.nan
+        return positions
+
+    with pytest.warns(kx.KinelexWarning, match=r"never seen in .* and \d+ more: left_foot\.") as notes:
+        getattr(model, method)(changed(new_clips, hide_a_foot) + new_clips.recordings)
+    assert len(notes) == 1

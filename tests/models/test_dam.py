@@ -8,14 +8,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import kinelex as kx
-from kinelex.models.dam import LITERAL, cell_posteriors, confused_groups
+from kinelex.models.dam.estimators import cell_posteriors, confused_groups
 
+LITERAL = kx.DAMClassifier.LITERAL
 POINT = kx.Skeleton(["point"])
 STEPS = {"R": (1, 0), "U": (0, 1), "L": (-1, 0), "D": (0, -1)}
 
 
 def walk(steps):
-    return kx.Recording(np.cumsum([(0, 0), *map(STEPS.get, steps)], axis=0)[:, None], POINT)
+    return kx.Recording(np.cumsum([(9, 9), *map(STEPS.get, steps)], axis=0)[:, None], POINT)
 
 
 def moved(corpus, change):
@@ -44,9 +45,10 @@ def test_posteriors_are_class_shares_and_an_empty_cell_has_none():
 
 def test_literal_histograms_count_the_nearest_centres(clips):
     model = kx.DAMTransformer(frames=10, window=2, grid=4, components=None, softness=0).fit(clips.recordings)
-    windows, _ = model._windows(clips.recordings, model.layout_)
+    vocabulary = model.model_
+    windows = vocabulary.windows(vocabulary.directions(clips.recordings)[0])
     assert windows.shape == (len(clips), 10 - 2, 2 * 20 * 3)
-    expected = [np.bincount(cdist(each, model.centres_).argmin(axis=1), minlength=16) / 8 for each in windows]
+    expected = [np.bincount(cdist(each, vocabulary.centres).argmin(axis=1), minlength=16) / 8 for each in windows]
     np.testing.assert_allclose(model.transform(clips.recordings), expected)
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import kinelex as kx
+from kinelex.core.skeleton import mirror_image
 from kinelex.datasets import simulated
 from kinelex.evaluation import replays
 from kinelex.evaluation.events import Outcome, score_detector
-from kinelex.preprocess.mirroring import mirror
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +75,7 @@ def test_poses_taught_by_clips_that_never_move(clips, idle, frames):
 
 def test_either_hand_waves_but_swipes_stay_apart(model):
     recording, _ = perform(1.0, "wave", 1.0, "swipe left", 1.0, "swipe right", 1.0)
-    mirrored = recording.replace(positions=mirror(recording.positions, recording.skeleton.mirror_order))
+    mirrored = recording.replace(positions=mirror_image(recording.positions, recording.skeleton.mirror_order))
     assert labels(model, recording) == ["wave", "swipe left", "swipe right"]
     assert labels(model, mirrored) == ["wave", "swipe right", "swipe left"]
 

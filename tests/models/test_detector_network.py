@@ -2,52 +2,56 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from kinelex.models.detector_network import LAYERS, WIDTH, PhaseNetwork
+from kinelex.models.detector import backpropagation
+from kinelex.models.detector.constants import LAYERS, WIDTH
 
-TICKS, LANES, FEATURES, STATES = 6, 2, 5, 4
+TICKS, BATCH, FEATURES, STATES = 6, 2, 5, 4
 
 
 @pytest.fixture
 def case():
     random = np.random.default_rng(0)
-    network = PhaseNetwork.untrained(FEATURES, STATES, random)
+    network = backpropagation.untrained(FEATURES, STATES, random)
     return (
         network,
-        random.standard_normal((TICKS, LANES, FEATURES), np.float32),
-        random.integers(STATES, size=(TICKS, LANES)),
+        random.standard_normal((TICKS, BATCH, FEATURES), np.float32),
+        random.integers(STATES, size=(TICKS, BATCH)),
     )
 
 
 def reference(matrices, features):
-    """The module's formula in double precision: (ticks, lanes, states) log probabilities."""
-    inlet, *inner, outlet = matrices
-    memory, rows = np.zeros((LAYERS, LANES, WIDTH)), []
+    """The module's formula in double precision: (ticks, batch, states) log probabilities."""
+    entering, *inner, leaving = matrices
+    memory, rows = np.zeros((LAYERS, BATCH, WIDTH)), []
     for x in features:
-        x = np.maximum(x @ inlet[:-1] + inlet[-1], 0)
+        x = np.maximum(x @ entering[:-1] + entering[-1], 0)
         for h, gate, mix in zip(memory, inner[:LAYERS], inner[LAYERS:], strict=True):
             z, news = np.split(x @ gate[:-1] + gate[-1], 2, axis=1)
             h += (0.5 + 0.5 * z / np.sqrt(4 + z**2)) * (np.maximum(news, 0) - h)
             x = x + h @ mix[:-1] + mix[-1]
-        rows.append(log_softmax(np.maximum(x, 0) @ outlet[:-1] + outlet[-1], axis=1))
+        rows.append(log_softmax(np.maximum(x, 0) @ leaving[:-1] + leaving[-1], axis=1))
     return np.array(rows)
 
 
 def test_responses_follow_the_formula_in_blocks_of_any_size(case):
     network, features, _ = case
-    lane, memory = features[:, 0].copy(), network.start()
-    whole = network.respond(lane, network.start())
-    assert whole == pytest.approx(np.exp(reference(network.matrices, features)[:, 0]), abs=1e-5)
-    assert np.array_equal(np.vstack([network.respond(tick[None], memory) for tick in lane]), whole)
+    stream, memory = features[:, 0].copy(), network.start()
+    whole = network.forward(stream, network.start())
+    assert whole == pytest.approx(np.exp(reference(backpropagation.matrices(network), features)[:, 0]), abs=1e-5)
+    assert np.array_equal(np.vstack([network.forward(tick[None], memory) for tick in stream]), whole)
 
 
 def test_gradients_match_finite_differences(case):
     network, features, states = case
-    masks = [np.ones((TICKS * LANES, WIDTH), np.float32)] * (LAYERS + 1)
-    gradients = network.gradients(features, states, np.zeros((LAYERS, LANES, WIDTH), np.float32), masks)
+    masks = [np.ones((TICKS * BATCH, WIDTH), np.float32)] * (LAYERS + 1)
+    gradients = backpropagation.gradients(
+        network, features, states, np.zeros((LAYERS, BATCH, WIDTH), np.float32), masks
+    )
 
     def loss(index, change):
         matrices = [
-            matrix.astype(float) + (change if own == index else 0) for own, matrix in enumerate(network.matrices)
+            matrix.astype(float) + (change if own == index else 0)
+            for own, matrix in enumerate(backpropagation.matrices(network))
         ]
         return -np.take_along_axis(reference(matrices, features), states[..., None], 2).mean()
 

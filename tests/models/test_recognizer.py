@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import kinelex as kx
+from kinelex.core.skeleton import mirror_image
 from kinelex.datasets import simulated
-from kinelex.evaluation import changes
-from kinelex.models import recognizer
-from kinelex.preprocess.mirroring import mirror
+from kinelex.evaluation import perturbations
+from kinelex.models.recognizer import estimator
 
 
 def fitted(corpus, **settings):
@@ -15,7 +15,7 @@ def fitted(corpus, **settings):
 
 
 def in_a_mirror(clips):
-    return [clip.replace(positions=mirror(clip.positions, clip.skeleton.mirror_order)) for clip in clips]
+    return [clip.replace(positions=mirror_image(clip.positions, clip.skeleton.mirror_order)) for clip in clips]
 
 
 def only(corpus, *labels):
@@ -63,7 +63,7 @@ def test_a_wrong_setting_is_named(clips, settings, message):
         fitted(clips, **settings)
 
 
-@pytest.mark.parametrize("change", changes.CHANGES.values(), ids=changes.CHANGES)
+@pytest.mark.parametrize("change", perturbations.PERTURBATIONS.values(), ids=perturbations.PERTURBATIONS)
 def test_changed_clips_are_still_recognised(model, new_clips, change):
     random = np.random.default_rng(0)
     answers = model.recognize_all([change(clip, random) for clip in new_clips.recordings])
@@ -73,7 +73,7 @@ def test_changed_clips_are_still_recognised(model, new_clips, change):
 def test_untaught_actions_are_unknown_unless_rejection_is_off(model, clips):
     untaught = simulated.clips(["bow", "kick", "jumping jack"], subjects=2, repetitions=1).recordings
     assert [answer.label for answer in model.recognize_all(untaught)] == [None] * len(untaught)
-    assert (model.familiarity(untaught) < model.confidence_.threshold).all()
+    assert (model.familiarity(untaught) < model.threshold_).all()
     assert all(answer.label for answer in fitted(clips, reject=0).recognize_all(untaught))
 
 
@@ -126,16 +126,16 @@ def test_a_single_point_can_draw_shapes():
 
 
 def test_a_large_set_is_fitted_in_batches_to_the_same_model_of_the_same_size(model, clips, new_clips, monkeypatch):
-    monkeypatch.setattr(recognizer, "_LARGEST_KERNEL", 30)
-    monkeypatch.setattr(recognizer, "_BATCH", 7)
+    monkeypatch.setattr(estimator, "LARGEST_KERNEL", 30)
+    monkeypatch.setattr(estimator, "BATCH", 7)
     hands = ["shoulder_center", "left_hand", "right_hand"]
     train, test = ([clip.select(hands) for clip in corpus.recordings] for corpus in (clips, new_clips))
     batched = kx.Recognizer(mirror={"squat": False}).fit(train, clips.labels)
     assert batched.predict_proba(test).shape == (len(test), 5)
     monkeypatch.undo()
     whole = kx.Recognizer(mirror={"squat": False}).fit(train, clips.labels)
-    assert batched.readout_.weights.shape == whole.readout_.weights.shape
-    np.testing.assert_allclose(batched.readout_.weights[:5], whole.readout_.weights[:5], atol=2e-3)
+    assert batched.model_.readout.shape == whole.model_.readout.shape
+    np.testing.assert_allclose(batched.model_.readout[:5], whole.model_.readout[:5], atol=2e-3)
 
 
 @pytest.mark.parametrize(("dataset", "least"), [("msr-action3d", 92), ("utkinect", 96), ("florence3d", 94)])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
-from kinelex.models import ridge
+from kinelex.models.recognizer import ridge
 
 RANDOM = np.random.default_rng(0)
 SIGNATURES = RANDOM.normal(0, 0.2, (30, 2, 20)).astype(np.float32)

@@ -5,7 +5,8 @@ import pytest
 
 import kinelex as kx
 from kinelex.descriptors import DESCRIPTORS
-from kinelex.models.stats_calculus_models import LITERAL
+
+LITERAL = kx.StatsCalculusClassifier.LITERAL
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +42,7 @@ def test_frozen_poses_stay_apart_with_rows_that_sum_to_one(clips, count):
     frozen = [clip.replace(positions=clip.positions[[len(clip) // 2] * 20], fps=30) for clip in sources]
     model = kx.StatsCalculusClassifier().fit(frozen, range(count))
     assert [answer.label for answer in model.recognize_all(frozen)] == list(range(count))
-    for hmm in model.models_:
+    for hmm in model.model_.hmms:
         assert (hmm.emissions > 0).all()
         np.testing.assert_allclose([hmm.transitions.sum(axis=1), hmm.emissions.sum(axis=1)], 1)
 
@@ -51,7 +52,7 @@ def test_ten_minutes_of_one_class_do_not_crowd_another_out_of_the_codebook(clips
     frames = np.resize(np.concatenate([clip.positions for clip in waves]), (18_000, 20, 3))
     long = waves[0].replace(positions=frames + np.random.default_rng(0).normal(0, 0.003, frames.shape), fps=30)
     model = kx.StatsCalculusClassifier(sample=200).fit([long, *squats[:4]], ["wave", *["squat"] * 4])
-    assert len(model.centres_) <= 200
+    assert len(model.model_.codebook.centres) <= 200
     assert model.predict([long, *squats[4:]]).tolist() == ["wave", *["squat"] * 4]
 
 

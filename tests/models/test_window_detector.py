@@ -20,3 +20,21 @@ def test_any_classifier_counts_repetitions_after_learning_from_clips(classifier,
 def test_it_asks_for_a_classifier(clips):
     with pytest.raises(kx.KinelexError, match="Give a clip classifier"):
         kx.WindowDetector().fit(clips.recordings, clips.labels)
+
+
+def test_around_a_pipeline_it_runs_but_says_why_it_cannot_be_saved(clips, tmp_path):
+    few = clips.take(clips.subjects == 1)
+    pipeline = make_pipeline(FunctionTransformer(), kx.DAMClassifier(grid=3))
+    model = kx.WindowDetector(pipeline).fit(few.recordings, few.labels)
+    assert model.recognizer_[-1].classes_.tolist() == model.classes_.tolist()
+    with pytest.raises(kx.KinelexError, match=r"Pipeline cannot be saved.*pickle"):
+        kx.save(model, tmp_path / "model.klx")
+
+
+def test_it_learns_although_one_clip_never_shows_the_root(clips):
+    few = clips.take(clips.subjects == 1)
+    positions = few.recordings[0].positions.copy()
+    positions[:, simulated.SKELETON.root] = float("nan")
+    recordings = [few.recordings[0].replace(positions=positions), *few.recordings[1:]]
+    model = kx.WindowDetector(kx.DAMClassifier(grid=3)).fit(recordings, few.labels)
+    assert model.classes_.tolist() == sorted(set(few.labels))

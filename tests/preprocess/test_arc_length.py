@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.interpolate import CubicSpline
 
-from kinelex.preprocess.arc_length import resample_by_arc_length
+from kinelex.preprocess.pacing import resample_by_arc_length
 
 
 @given(st.integers(2, 40), st.integers(2, 30), st.sampled_from([2, 3]), st.integers(0, 99))

@@ -4,7 +4,12 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from kinelex import Skeleton
-from kinelex.preprocess.facing import face_forward, facing_pairs
+from kinelex.preprocess.layout import Layout
+from kinelex.preprocess.normalisation import face_forward
+
+
+def facing_pairs(skeleton, dims, overhead):
+    return Layout(skeleton, dims, None if overhead else "y", skeleton, dims).facing_pairs
 
 
 @given(degrees=st.floats(-180, 180))

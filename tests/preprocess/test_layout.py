@@ -26,13 +26,13 @@ def test_every_up_becomes_y_by_a_rotation_and_never_a_reflection(up):
 
 def test_joints_that_are_never_seen_or_not_shared_are_left_out_and_named():
     with pytest.warns(KinelexWarning, match="never seen: foot"):
-        assert Layout.of([pose(head=[0, 0], foot=[np.nan, np.nan])]).skeleton.joints == ("head",)
+        assert Layout.of([pose(head=[0, 1], foot=[np.nan, np.nan])]).skeleton.joints == ("head",)
     with pytest.warns(KinelexWarning, match="only some recordings have: tail"):
-        assert Layout.of([pose(head=[0, 0]), pose(tail=[1, 1], head=[0, 0])]).skeleton.joints == ("head",)
+        assert Layout.of([pose(head=[0, 1]), pose(tail=[1, 1], head=[0, 0])]).skeleton.joints == ("head",)
 
 
 def test_nothing_is_interpolated_across_ten_seconds():
-    positions = [[[0, 0]], [[np.nan, 0]], [[8, 8]]]
+    positions = [[[0, 1]], [[np.nan, 0]], [[8, 8]]]
     slow, quick = (Recording(positions, Skeleton(["a"]), times=times) for times in ([0, 4, 10], [0, 0.25, 0.5]))
     layout = Layout.of([slow])
     assert (layout.filled(slow)[1, 0, 0], layout.filled(quick)[1, 0, 0]) == (0, 4)
@@ -42,8 +42,8 @@ def test_nothing_is_interpolated_across_ten_seconds():
     ("trained", "given", "message"),
     [
         (pose(a=[0, 0], b=[1, 1]), pose(name="new", a=[0, 0]), "new: .*lacks: b"),
-        (pose(a=[0, 0, 0]), pose(name="new", a=[0, 0]), "new: .*trained in 3D"),
-        (pose(a=[0, 0]), pose(None, name="new", a=[0, 0]), "new: .*from above"),
+        (pose(a=[0, 0, 1]), pose(name="new", a=[0, 0]), "new: .*trained in 3D"),
+        (pose(a=[0, 1]), pose(None, name="new", a=[0, 0]), "new: .*from above"),
     ],
 )
 def test_a_recording_that_does_not_fit_is_explained(trained, given, message):

@@ -6,41 +6,53 @@ Those threads wait by spinning, so on a busy machine a product of microseconds c
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
 
 _MOST_THREADS = 4  # beyond this they mostly wait for the interpreter
 _lock = threading.Lock()
-_holders: list[list[int]] = []  # for each caller inside `one_blas_thread`, the counts to restore
+_holders: list[int] = []  # for each caller inside `one_blas_thread`, the most threads that it leaves to `in_threads`
+_restored: list[int] = []  # each library's threads before the first of them came
 
 
 @contextmanager
-def one_blas_thread() -> Iterator[int]:
-    """Give how many threads BLAS was allowed. The limit holds for the whole process, until the last caller leaves."""
+def one_blas_thread(most: int = _MOST_THREADS) -> Iterator[int]:
+    """Give how many threads may be used instead. The limit holds for the process, until the last caller leaves."""
     with _lock:
-        _holders.append(allowed := _holders[0] if _holders else [each.get_num_threads() or 1 for each in _libraries()])
-        _allow([1] * len(allowed))
+        if not _holders:
+            _restored[:] = [library.get_num_threads() or 1 for library in _libraries()]
+        _holders.append(most)
+        _allow([1] * len(_restored))
+        threads = min(max(_restored, default=1), *_holders)
     try:
-        yield max(allowed, default=1)
+        yield threads
     finally:
         with _lock:
-            _holders.pop()
+            _holders.remove(most)
             if not _holders:
-                _allow(allowed)
+                _allow(_restored)
+
+
+def one_thread() -> AbstractContextManager[int]:
+    """Neither BLAS nor `in_threads` uses a second thread, for work that is shared out among processes."""
+    return one_blas_thread(most=1)
 
 
 def in_threads(function: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
     """`map`, on as many threads as BLAS was allowed, so that joblib's and the user's limits still hold."""
     with one_blas_thread() as allowed:
-        if (threads := min(allowed, len(items), _MOST_THREADS)) <= 1:
+        if (threads := min(allowed, len(items))) <= 1:
             return list(map(function, items))
-        waiting, answers = iter(range(len(items))), {}
+        waiting = iter(range(len(items)))
+        answers = {}
 
         def work() -> None:
             try:
@@ -56,6 +68,12 @@ def in_threads(function: Callable[[Item], Answer], items: Sequence[Item]) -> lis
         for helper in helpers:
             helper.result()
         return [answers[index] for index in range(len(items))]
+
+
+def in_chunks(function: Callable[[list[Item]], Arrays], items: list[Item], most: int) -> Arrays:
+    """The arrays that `function` would give for all items, a row for each, from chunks of at most `most` on threads."""
+    answers = in_threads(function, [items[part] for part in parts(len(items), most)])
+    return answers[0] if len(answers) == 1 else cast(Arrays, tuple(map(np.concatenate, zip(*answers, strict=True))))
 
 
 def parts(count: int, most: int) -> list[slice]:

@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 from kinelex.cli.options import AsJson, Force, Jobs, ModelFile, Reading, Scheduler
 from kinelex.cli.output import print_json, print_table, progress, say
-from kinelex.cli.startup import without_scikit_learn
 from kinelex.cli.tuning import Tuning
 
 if TYPE_CHECKING:
@@ -67,8 +66,7 @@ def _search(model_file: Path, tuning: Tuning, reading: Reading) -> "Search":
     from kinelex.project.journal import fingerprint
 
     identity = fingerprint(version("kinelex"), model_file, tuning, reading, reading.skeleton and Path(reading.skeleton))
-    with without_scikit_learn():
-        model = tuning.detector(model_file)
+    model = tuning.detector(model_file)
     return Search(model, reading.reader(model), identity)
 
 

@@ -34,7 +34,6 @@ def evaluate(
     from kinelex.evaluation.assessment import model_for
     from kinelex.evaluation.holdout import labels_in
     from kinelex.models.methods import check_method
-    from kinelex.models.storage import load
     from kinelex.parallel import Workers
     from kinelex.project.files import labels_beside
     from kinelex.project.training import configure
@@ -46,7 +45,7 @@ def evaluate(
     check_report(report, [data, model, *(labelling.labels or labels_beside(data)), reading.skeleton], force)
     workers = Workers(jobs, scheduler)
     bar = partial(progress, description="Evaluating")
-    trained = model and (load(model) if training == Training() else training.detector(model))
+    trained = training.model(model) if model else None
     corpus = labelling.load(data, reading, trained)
     if trained is None:
         estimator = model_for(corpus, method)

@@ -28,7 +28,8 @@ def inspect(
     """Tell what a recording or a model holds, and which spots look wrong."""
     from kinelex.project.files import recordings_in
 
-    found, problems = [], []
+    found = []
+    problems = []
     paths = recordings_in(files)
     reader = reading.reader()
     contents = _read([path for path in paths if not _is_model(path)], reader)
@@ -104,15 +105,18 @@ def _person(person: "Recording") -> Facts:
 def _model(path: Path) -> Facts:
     import kinelex as kx
 
-    model = kx.load(path)
-    facts: Facts = {"file": str(path), "format": "model", "model": type(model).__name__}
-    if hasattr(model, "classes_"):
-        facts |= {"labels": model.classes_.tolist(), "detects": hasattr(model, "detect")}
-    if layout := getattr(model, "layout_", None):
-        facts |= _skeleton(layout.skeleton, layout.dims, layout.up) | {"skeleton": layout.source.name}
-    options = model.read_options_
+    estimator = kx.load(path)
+    model = estimator.model_
+    facts: Facts = {"file": str(path), "format": "model", "model": type(estimator).__name__}
+    options = kx.io.ReadOptions()
+    if isinstance(model, kx.Model):  # a transformer has no labels
+        facts |= {"labels": model.labels.tolist(), "detects": isinstance(model, kx.StreamModel)}
+        options = model.read_options
+    facts |= _skeleton(model.layout.skeleton, model.layout.dims, model.layout.up) | {
+        "skeleton": model.layout.source.name
+    }
     given = {name: value for name, value in vars(options).items() if value != getattr(type(options), name)}
-    for name, values in (("read_options", given), ("settings", model.get_params(deep=False))):
+    for name, values in (("read_options", given), ("settings", estimator.get_params(deep=False))):
         facts[name] = {key: _plain(value) for key, value in values.items()}
     return facts | {"bytes": path.stat().st_size}
 

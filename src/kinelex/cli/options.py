@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from kinelex.core.corpus import Corpus
     from kinelex.core.read_options import ReadOptions
     from kinelex.core.recording import Recording
+    from kinelex.models.base import Model
     from kinelex.project import Reader
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `kinelex train` wrote.")]
@@ -60,20 +61,19 @@ class Reading:
         up = (self.up or "auto").lower()
         return ReadOptions(to_skeleton(self.skeleton), self.fps, up, image_size, bool(self.mirrored), self.format)
 
-    def reader(self, model: object = None) -> "Reader":
+    def reader(self, model: "Model | None" = None) -> "Reader":
         """Where an option was not given, the reader takes what `model` remembers from its training."""
         from kinelex.io import Precedent
         from kinelex.project import Reader
 
-        remembered = getattr(model, "read_options_", None)
+        remembered = model.read_options if model else None
         if remembered and self.mirrored is False:
             remembered = replace(remembered, mirrored=False)
         joints = tuple(filter(None, map(str.strip, (self.joints or "").split(","))))
-        layout = getattr(model, "layout_", None)
-        precedent = Precedent(layout.source, layout.up) if layout else None
+        precedent = Precedent(model.layout.source, model.layout.up) if model else None
         return Reader(self.options(), joints, self.person, remembered, precedent)
 
-    def read(self, path: Path, model: object = None) -> list["Recording"]:
+    def read(self, path: Path, model: "Model | None" = None) -> list["Recording"]:
         """One Recording for each chosen person in the file, the main one first."""
         return self.reader(model)(path)
 
@@ -89,7 +89,7 @@ class Labelling:
     layout: Annotated[str | None, Option(metavar="A/B", help="What the folders name, as in subject/label.")] = None
     repetitions: Annotated[str | None, Option(metavar="N|auto", help="Split each take into its repetitions.")] = None
 
-    def load(self, data: Path, reading: Reading, model: object = None) -> "Corpus":
+    def load(self, data: Path, reading: Reading, model: "Model | None" = None) -> "Corpus":
         """The labelled recordings of a user's folder, or of a public dataset in its publisher's layout."""
         from kinelex import datasets, project
         from kinelex.core.corpus import Corpus

@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from kinelex.cli.options import AsJson, ModelFile, Reading
 from kinelex.cli.output import print_json, print_table, progress
-from kinelex.cli.startup import without_scikit_learn
 from kinelex.core.errors import listing, note
 
 if TYPE_CHECKING:
     from kinelex.core.recording import Recording
-    from kinelex.models.classifier import Recognition
+    from kinelex.models.base import Model, Recognition
     from kinelex.project.problems import Problems
 
 _Clip = tuple[Path, "Recording"]
@@ -29,15 +28,15 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Name the action in each clip, or say that it is unknown."""
+    from kinelex.persistence import load_model
+    from kinelex.preprocess.layout import note_unseen
     from kinelex.project.files import EVERYBODY, recordings_in
     from kinelex.project.problems import Problems
 
-    with without_scikit_learn():
-        from kinelex.models.storage import load
-
-        model = load(model_file)
-    recognizer, reader = getattr(model, "recognizer_", model), reading.reader(model)
-    problems, crowded = Problems(), []
+    model = load_model(model_file)
+    reader = reading.reader(model)
+    problems = Problems()
+    crowded = []
 
     def clips() -> Iterator[_Clip]:
         for file in progress(recordings_in(files), "Predicting"):
@@ -48,13 +47,15 @@ def predict(
                     people = people[:1]
                 yield from ((file, clip) for clip in people)
 
-    rows, waiting = [], clips()
+    rows = []
+    unseen: dict[str, list[str]] = {}
+    waiting = clips()
     while batch := list(islice(waiting, _BATCH)):
-        for (file, clip), (label, score) in _recognized(recognizer, batch, problems):
-            if closest and label is None and clip.seen.any():
-                label = recognizer.predict([clip])[0].item()
+        for (file, clip), (label, score) in _recognized(model, batch, closest, problems):
             person = {"person": clip.person} if reading.person == EVERYBODY else {}
             rows.append({"file": str(file), "label": label, "score": score, **person})
+            unseen |= model.layout.unseen([clip])
+    note_unseen(unseen)
     if crowded:
         note(f"Used only the main person of {listing(crowded, 3)}. --person picks another, or all.")
     if as_json and rows:
@@ -64,8 +65,12 @@ def predict(
     problems.raise_any()
 
 
-def _recognized(recognizer: Any, batch: list[_Clip], problems: "Problems") -> list[tuple[_Clip, "Recognition"]]:
+def _recognized(
+    model: "Model", batch: list[_Clip], closest: bool, problems: "Problems"
+) -> list[tuple[_Clip, "Recognition"]]:
     """All at once; but one at a time if any does not fit the model, so that it costs the others nothing."""
     with problems.caught():
-        return list(zip(batch, recognizer.recognize_all([clip for _, clip in batch]), strict=True))
-    return [each for item in batch for each in _recognized(recognizer, [item], problems)] if len(batch) > 1 else []
+        return list(
+            zip(batch, model.recognize_all([clip for _, clip in batch], closest=closest, quiet=True), strict=True)
+        )
+    return [each for item in batch for each in _recognized(model, [item], closest, problems)] if len(batch) > 1 else []

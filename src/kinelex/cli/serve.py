@@ -83,7 +83,7 @@ def serve(
         hub.options = replace(hub.options, mirrored=False)
     people = reading.read(replay, model) if replay else None
     if people:
-        model.layout_.conform(people[0].between(0, 0))  # refuse now a file that has no clock, or other joints
+        model.layout.conform(people[0].between(0, 0))  # refuse now a file that has no clock, or other joints
     else:
         hub.check(Intake(hub.options))
     with network.sending(hub):

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -14,6 +14,7 @@ from kinelex.core.errors import KinelexError, note
 if TYPE_CHECKING:
     from kinelex.core.event import Event
     from kinelex.core.recording import Recording
+    from kinelex.models.base import Model
 
 
 def show(
@@ -39,7 +40,7 @@ def show(
     check_suffix(output)
     inputs = [file, model, *(labelling.labels or labels_beside(file)), reading.skeleton]
     check_outputs([output], Content.PAGE, inputs, force)
-    trained = model and (kx.load(model) if tuning == Tuning() else tuning.detector(model))
+    trained = tuning.model(model) if model else None
     people = reading.read(file, trained)
     labelled = _labelled(file, labelling, reading, trained)
     tracks = {}
@@ -54,7 +55,7 @@ def show(
     print_text(str(output))
 
 
-def _labelled(file: Path, labelling: Labelling, reading: Reading, model: Any) -> dict[object, list["Event"]]:
+def _labelled(file: Path, labelling: Labelling, reading: Reading, model: "Model | None") -> dict[object, list["Event"]]:
     """By person. Labels that were asked for must fit the file, while those that only lie beside it need not."""
     from kinelex.project.files import labels_beside
 
@@ -74,12 +75,13 @@ def _labelled(file: Path, labelling: Labelling, reading: Reading, model: Any) ->
     return found
 
 
-def _detected(model: Any, person: "Recording") -> list["Event"]:
+def _detected(model: "Model", person: "Recording") -> list["Event"]:
     from kinelex.core.corpus import actions_in
+    from kinelex.models.stream import StreamModel
 
-    if hasattr(model, "detect") and person.times is not None:
-        return list(model.detect(person))
-    label = getattr(model, "recognizer_", model).recognize(person).label
+    if isinstance(model, StreamModel) and person.times is not None:
+        return model.detect(person)
+    label = model.recognize(person).label
     return [] if label is None else actions_in(person, label)
 
 

@@ -62,11 +62,11 @@ def studio(
 def _completed(reading: Reading, model_file: Path | None) -> "ReadOptions":
     """The options given, and for the rest those that the model remembers, so that new takes are like the old."""
     from kinelex.core.read_options import ReadOptions
-    from kinelex.models.storage import load
+    from kinelex.persistence import load_model
 
     given = reading.options()
     try:
-        remembered = reading.reader(load(model_file)).remembered if model_file else None
+        remembered = reading.reader(load_model(model_file)).remembered if model_file else None
     except KinelexError:  # the page tells what is wrong with it
         return given
     if not (model_file and remembered):

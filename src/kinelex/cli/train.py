@@ -26,7 +26,7 @@ def train(
     """Learn actions from labelled recordings, and save the model."""
     from kinelex import project
     from kinelex.models import methods
-    from kinelex.models.storage import save
+    from kinelex.persistence import save
     from kinelex.project.files import labels_beside
     from kinelex.project.outputs import Content, check_outputs, replacing
 

@@ -3,12 +3,16 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Option
 
 from kinelex.cli.options import Method
 from kinelex.core.errors import KinelexError, listing
+
+if TYPE_CHECKING:
+    from kinelex.models.base import Model
+    from kinelex.models.stream import StreamModel
 
 Value = TypeVar("Value")
 
@@ -29,20 +33,28 @@ class Tuning:
         sensitivity = _per_class("--sensitivity", self.sensitivity, classes, float, "a number")
         return {"sensitivity": sensitivity, "lookahead": self.lookahead}
 
-    def detector(self, model_file: Path) -> Any:
-        """The detector in a model file, with these settings."""
-        from kinelex.models.storage import load
-        from kinelex.project.training import configure
+    def model(self, model_file: Path) -> "Model":
+        """The model in a file. It need be a detector only if a setting is given."""
+        from kinelex.persistence import load_model
 
-        model = load(model_file)
-        if not hasattr(model, "detect"):
+        return self.detector(model_file) if self.sensitivity or self.lookahead is not None else load_model(model_file)
+
+    def detector(self, model_file: Path) -> "StreamModel":
+        """The detector in a model file, with these settings."""
+        from kinelex.models.stream import StreamModel
+        from kinelex.persistence import load_model
+
+        model = load_model(model_file)
+        if not isinstance(model, StreamModel):
             raise KinelexError(f"{model_file} can only name clips. For a detector, train again with --fps.")
-        classes = model.classes_.tolist()
-        settings, trained = self.settings(classes), getattr(model, "sensitivity", None)
-        if isinstance(own := settings["sensitivity"], dict):  # the other classes keep what training gave them
-            settings["sensitivity"] = (trained if isinstance(trained, dict) else dict.fromkeys(classes, trained)) | own
-        configure(model, settings).stream()  # a bad setting is no fault of the input
-        return model
+        labels = model.labels.tolist()
+        given = {name: value for name, value in self.settings(labels).items() if value is not None}
+        if lacking := [name for name in given if name not in model.tunable]:
+            raise KinelexError(f"The model {model_file} has no --{lacking[0]}. The default method's detector does.")
+        if isinstance(own := given.get("sensitivity"), dict):  # the other classes keep what training gave them
+            trained = vars(model)["sensitivity"]
+            given["sensitivity"] = (trained if isinstance(trained, dict) else dict.fromkeys(labels, trained)) | own
+        return model.tuned(**given)
 
 
 @dataclass(frozen=True)
@@ -65,7 +77,8 @@ def _per_class(
 ) -> Value | dict[Any, Value] | None:
     """VALUE for every class, or a dictionary if there is any LABEL=VALUE."""
     known = {str(label): label for label in classes}
-    overall, own = None, {}
+    overall = None
+    own = {}
     for item in items or []:
         label, named, text = item.rpartition("=")
         if named and label not in known:

@@ -22,14 +22,24 @@ def squared_distance(a: Floats, b: Floats) -> float:
 
 
 @kernel
-def nearest_centre(point: Floats, centres: Floats) -> tuple[int, float]:
-    """For one (features,) point, from a kernel: the index of its nearest centre, and the squared distance to it."""
-    best, least = 0, np.inf
+def quantise(points: Floats, centres: Floats) -> Ints:
+    """`nearest_centres` point by point, so that a stream's symbols do not depend on how its frames arrive."""
+    symbols = np.empty(len(points), np.int64)
+    for row in range(len(points)):
+        symbols[row] = _nearest_centre(points[row], centres)
+    return symbols
+
+
+@kernel
+def _nearest_centre(point: Floats, centres: Floats) -> int:
+    best = 0
+    least = np.inf
     for centre in range(len(centres)):
         distance = squared_distance(point, centres[centre])
         if distance < least:
-            best, least = centre, distance
-    return best, least
+            best = centre
+            least = distance
+    return best
 
 
 def nearest_centres(points: Floats, centres: Floats) -> Ints:
@@ -88,3 +98,12 @@ def cell_totals(points: Floats, assigned: Ints, cells: int) -> tuple[Floats, Flo
         for feature in range(len(point)):
             total[feature] += point[feature]
     return sums, counts
+
+
+def neighbour_shares(centres: Floats, decay: float) -> Floats:
+    """(centres, centres), with rows that sum to 1: a weight for each neighbour, of its rank to the power -`decay`."""
+    from scipy.spatial.distance import cdist
+
+    weights = (1.0 + cdist(centres, centres).argsort(axis=1).argsort(axis=1)) ** -decay
+    weights += weights.T
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 
 from kinelex.core.arrays import Bools, Ints, Labels
-from kinelex.core.errors import KinelexError
+from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.event import BACKGROUND, Event, FrameEvent, is_background
 from kinelex.core.recording import TIME_TOLERANCE, Recording
 
@@ -104,6 +105,24 @@ class Corpus:
         """Without the time that nobody labelled. What is left outside the actions is background."""
         return Corpus.of(part for example in self.examples for part in labelled_parts(*example))
 
+    def in_view(self) -> list[Bools]:
+        """For each recording, whether somebody is seen in each of its actions."""
+        return [
+            np.array([shows_somebody(cut(recording, event)) for event in events], np.bool_)
+            for recording, events in zip(self.recordings, self.events, strict=True)
+        ]
+
+    def without_unseen(self) -> "Corpus":
+        """Without the Events in which nobody is seen, which a note names. Their time becomes background."""
+        kept: list[Example] = []
+        for (recording, annotation), events, in_view in zip(self.examples, self.events, self.in_view(), strict=True):
+            if isinstance(annotation, list) and not in_view.all():
+                places = listing(f"{event.label!r} at {event.start:g} s" for event in compress(events, ~in_view))
+                note(f"{recording.title}: left out {places}, where nobody is seen.")
+                annotation = annotate(recording, list(compress(events, in_view)), labelled_span(recording, annotation))
+            kept.append((recording, annotation))
+        return Corpus.of(kept)
+
     def labelled_throughout(self) -> "Corpus":
         """The same recordings, with all the time outside their actions marked as background."""
         return Corpus.of(
@@ -177,6 +196,19 @@ def as_recordings(recordings: Iterable[Recording]) -> list[Recording]:
             hint = "kx.read gives one per person, the main one first" if isinstance(item, list) else "see kx.Recording"
             raise KinelexError(f"Item {index} is of type {type(item).__name__}, not a Recording ({hint}).")
     return items
+
+
+def shows_somebody(clip: Recording) -> bool:
+    """Whether any joint is seen in any frame. The first value usually tells."""
+    return len(clip) > 0 and (not np.isnan(clip.positions[0, 0, 0]) or bool(clip.seen.any()))
+
+
+def occupied(clips: Iterable[Recording]) -> list[Recording]:
+    """The clips as a list, or an error that names those with nobody in them."""
+    clips = as_recordings(clips)
+    if empty := [clip.name or f"clip {index}" for index, clip in enumerate(clips) if not shows_somebody(clip)]:
+        raise KinelexError(f"Nobody is seen in {listing(empty)}. A clip needs at least 1 frame with a joint in it.")
+    return clips
 
 
 def holdout_groups(recordings: Sequence[Recording]) -> Ints:

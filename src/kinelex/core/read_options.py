@@ -7,22 +7,29 @@ from numbers import Real
 from kinelex.core.errors import KinelexError
 from kinelex.core.recording import check_up
 from kinelex.core.skeleton import Skeleton
-from kinelex.storable import Storable
 
 AUTO = "auto"
 
 
 @dataclass(frozen=True)
-class ReadOptions(Storable):
-    """The options of `kinelex.read`. A model keeps them, so that later files are read as its training files were.
+class ReadOptions:
+    """The options of `kinelex.read`. A model file keeps them, so that later files are read as the first were.
 
-    skeleton: the order of joints that have no names, or the bones of those that have. A preset's name is kept as its
+    Parameters
+    ----------
+    skeleton : Skeleton or str, optional
+        The order of joints that have no names, or the bones of those that have. A preset's name is kept as its
         Skeleton.
-    fps: the frame rate of a file without times.
-    up: the axis that points up. "auto" leaves it to the format; None (or "none") is a view from above.
-    image_size: (width, height), for coordinates that are fractions of an image.
-    mirrored: the picture was flipped left to right before tracking, as in a selfie view.
-    format: one of `kinelex.io.FORMATS`, instead of recognising it.
+    fps : float, optional
+        The frame rate of a file without times.
+    up : str or None, default "auto"
+        The axis that points up. "auto" leaves it to the format; None (or "none") is a view from above.
+    image_size : (width, height), optional
+        For coordinates that are fractions of an image.
+    mirrored : bool, default False
+        The picture was flipped left to right before tracking, as in a selfie view.
+    format : str, optional
+        One of `kinelex.io.FORMATS`, instead of recognising it.
     """
 
     skeleton: Skeleton | str | None = None

@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from kinelex.core.arrays import Ints
+from kinelex.core.arrays import Floats, Ints
 from kinelex.core.errors import KinelexError, listing
 from kinelex.core.limits import MAX_JOINTS
 from kinelex.core.presets import PRESETS
-from kinelex.storable import Storable
 
 Pair = tuple[str, str]
 
@@ -23,11 +22,26 @@ _STAND_INS: dict[str, list[tuple[str, ...]]] = {
 }
 
 
-class Skeleton(Storable):
+class Skeleton:
     """Named joints, and the bones between them as (parent, child).
 
-    `mirror` lists the pairs of joints that swap in a mirror; by default, those named `left_X` and `right_X`.
-    `heading` is a (rear, front) pair that gives the direction of a body seen from above.
+    Parameters
+    ----------
+    joints : iterable of str
+        The names, in the order of a frame's rows. Models match joints by name.
+    bones : iterable of (str, str)
+        Each as (parent, child). There may be none.
+    mirror : iterable of (str, str), optional
+        The pairs of joints that swap in a mirror; by default, those named `left_X` and `right_X`.
+    heading : (str, str), optional
+        A (rear, front) pair that gives the direction of a body seen from above.
+    name : str, optional
+        What messages call it. Two skeletons that differ only in this are equal.
+
+    Attributes
+    ----------
+    joints, bones, mirror, heading, name
+        As given, with tuples for lists.
     """
 
     def __init__(
@@ -51,7 +65,17 @@ class Skeleton(Storable):
 
     @classmethod
     def named(cls, name: str) -> "Skeleton":
-        """The preset of a known tracker, such as "kinect-v1"."""
+        """The preset of a known tracker.
+
+        Parameters
+        ----------
+        name : str
+            Such as "kinect-v1" or "mediapipe-hand". The error for an unknown name lists them all.
+
+        Returns
+        -------
+        Skeleton
+        """
         key = name.strip().lower().replace("_", "-")
         if key not in PRESETS:
             raise KinelexError(f"There is no skeleton named {name!r}. The presets are: {', '.join(PRESETS)}.")
@@ -73,6 +97,7 @@ class Skeleton(Storable):
         return f"Skeleton({self.name or 'custom'}, {len(self)} joints, {len(self.bones)} bones)"
 
     def index(self, joint: str) -> int:
+        """The row of a frame that holds the joint of this name."""
         if joint not in self:
             raise KinelexError(f"The skeleton has no joint {joint!r}. It has: {listing(self.joints, 40)}.")
         return self._indices[joint]
@@ -87,7 +112,17 @@ class Skeleton(Storable):
         return ()
 
     def subset(self, joints: Iterable[str]) -> "Skeleton":
-        """These joints only, in this order. Bones bridge the joints that are left out."""
+        """A skeleton of some of the joints. Bones bridge those that are left out.
+
+        Parameters
+        ----------
+        joints : iterable of str
+            The names to keep, in their new order.
+
+        Returns
+        -------
+        Skeleton
+        """
         kept = dict.fromkeys(self.joints[self.index(joint)] for joint in joints)
         if tuple(kept) == self.joints:
             return self
@@ -113,6 +148,11 @@ class Skeleton(Storable):
         return self._tree
 
     @property
+    def links(self) -> Ints:
+        """(links, 2) indices of what to measure a body by: the `tree`, or successive points if there are no bones."""
+        return self.tree if len(self.tree) else np.arange(len(self) - 1)[:, None] + np.arange(2)
+
+    @property
     def bone_indices(self) -> list[tuple[int, int]]:
         """Every bone, as a picture draws it."""
         return [(self._indices[parent], self._indices[child]) for parent, child in self.bones]
@@ -127,7 +167,8 @@ class Skeleton(Storable):
         """For each joint, the index of the joint that takes its place in a mirror."""
         order = np.arange(len(self))
         for left, right in self.mirror:
-            order[self._indices[left]], order[self._indices[right]] = self._indices[right], self._indices[left]
+            order[self._indices[left]] = self._indices[right]
+            order[self._indices[right]] = self._indices[left]
         return order
 
     @cached_property
@@ -145,7 +186,8 @@ class Skeleton(Storable):
             neighbours[parent].append(child)
             neighbours[child].append(parent)
         children = {child for _, child in self.bones}
-        edges, reached = [], set()
+        edges = []
+        reached = set()
         for root in sorted((parent for parent, _ in self.bones), key=children.__contains__):
             queue = [] if root in reached else [root]
             reached.add(root)
@@ -163,6 +205,13 @@ class Skeleton(Storable):
         if unknown := [joint for joint in pair if not isinstance(joint, str) or joint not in self]:
             raise KinelexError(f"The {role} {tuple(pair)} names {unknown[0]!r}, which is not among the joints.")
         return pair[0], pair[1]
+
+
+def mirror_image(positions: Floats, order: Ints | Sequence[int]) -> Floats:
+    """Reflect (..., joints, dims) positions in x = 0, and swap the joints as `Skeleton.mirror_order` says."""
+    mirrored = positions.take(order, axis=-2)
+    mirrored[..., 0] *= -1
+    return mirrored
 
 
 def _checked_joints(joints: Iterable[str]) -> tuple[str, ...]:

@@ -4,21 +4,20 @@ import numpy as np
 
 from kinelex._util.jit import kernel
 from kinelex.core.arrays import Floats, Ints
-from kinelex.preprocess.arc_length import resample_by_arc_length
-from kinelex.preprocess.bones import body_size
+from kinelex.preprocess.normalisation import body_size
+from kinelex.preprocess.pacing import resample_by_arc_length
 from kinelex.preprocess.smoothing import smooth
 
 _LEAST_SHARE = 1e-4  # an axis along which nothing moved is not stretched without bound
-_SOFT_REACH = 5.0  # a cell that is further behind the nearest than this many times the softness gets no share
 
 
 @kernel
 def directions_and_reach(
-    positions: Floats, smoothing: float, frames: int, power: float, tree: Ints
+    positions: Floats, smoothing: float, frames: int, power: float, links: Ints
 ) -> tuple[Floats, float]:
     """Section 2.2 for one clip: its `direction_frames`, and its `reach` in bone lengths."""
     path = resample_by_arc_length(smooth(positions, smoothing), frames)
-    return direction_frames(path, power), reach(path) / body_size(path[:1], tree)
+    return direction_frames(path, power), reach(path) / body_size(path[:1], links)
 
 
 @kernel
@@ -29,7 +28,8 @@ def direction_frames(path: Floats, power: float) -> Floats:
     drown the others. A joint that is still or was never seen has steps of 0.
     """
     frames, joints, dims = path.shape
-    scales, total = np.zeros(joints), 0.0
+    scales = np.zeros(joints)
+    total = 0.0
     for joint in range(joints):
         energy = 0.0
         for frame in range(frames - 1):
@@ -53,13 +53,12 @@ def direction_frames(path: Floats, power: float) -> Floats:
 def reach(path: Floats) -> float:
     """The furthest that any joint gets from where it started."""
     furthest = 0.0
-    for frame in range(len(path)):
-        for joint in range(path.shape[1]):
-            squared = 0.0
-            for axis in range(path.shape[2]):
-                squared += np.float64(path[frame, joint, axis] - path[0, joint, axis]) ** 2
-            if squared > furthest:
-                furthest = squared
+    for frame, joint in np.ndindex(path.shape[:2]):
+        squared = 0.0
+        for axis in range(path.shape[2]):
+            squared += np.float64(path[frame, joint, axis] - path[0, joint, axis]) ** 2
+        if squared > furthest:
+            furthest = squared
     return float(np.sqrt(furthest))
 
 
@@ -85,13 +84,13 @@ def unit_windows(directions: Floats, window: int) -> Floats:
     flat = directions.reshape(clips, steps * features)
     for clip in range(clips):
         for first in range(steps - window + 1):
-            run, unit = flat[clip, first * features : (first + window) * features], windows[clip, first]
+            run = flat[clip, first * features : (first + window) * features]
             energy = np.float32(0)
             for feature in range(len(run)):
                 energy += run[feature] ** 2
             scale = np.float32(1 / np.sqrt(energy) if energy > 0 else 0)
             for feature in range(len(run)):
-                unit[feature] = run[feature] * scale
+                windows[clip, first, feature] = run[feature] * scale
     return windows
 
 
@@ -103,27 +102,37 @@ def pyramid_segments(windows: int, levels: int) -> Ints:
 
 @kernel
 def add_windows(
-    histograms: Floats, first: int, closeness: Floats, nearest: Ints, segments: Ints, softness: float
+    histograms: Floats, first: int, closeness: Floats, nearest: Ints, segments: Ints, softness: float, cutoff: float
 ) -> None:
     """Equation 3: count windows, numbered from `first` through all clips, into (clips, segments, cells) histograms.
 
     `closeness` is (windows, cells). With a softness s above 0, a window is shared among the cells in proportion to
-    exp(-(d^2 - least d^2) / 2 s), less a small constant that brings the far ones to 0. Each histogram sums to 1.
+    exp(-(d^2 - least d^2) / 2 s), less exp(-cutoff), which brings the far ones to 0. Each histogram sums to 1.
     """
     levels, per_clip = segments.shape
-    cells, shares = np.empty(closeness.shape[1], np.int64), np.empty(closeness.shape[1])
+    cells = np.empty(closeness.shape[1], np.int64)
+    shares = np.empty(closeness.shape[1])
     for row in range(len(closeness)):
-        scores, best = closeness[row], closeness[row, nearest[row]]
-        cells[0], shares[0], found, total = nearest[row], 1.0, 1, 1.0
-        if softness > 0:
-            found, total, least = 0, 0.0, best - _SOFT_REACH * softness
-            for cell in range(len(scores)):
-                if scores[cell] >= least:
-                    cells[found] = cell
-                    shares[found] = np.exp((scores[cell] - best) / softness) - np.exp(-_SOFT_REACH)
-                    total += shares[found]
-                    found += 1
+        found, total = _share_window(closeness[row], nearest[row], softness, cutoff, cells, shares)
         clip, place = divmod(first + row, per_clip)
-        for level in range(levels):
-            for each in range(found):
-                histograms[clip, segments[level, place], cells[each]] += shares[each] / (total * per_clip * levels)
+        for level, each in np.ndindex(levels, found):
+            histograms[clip, segments[level, place], cells[each]] += shares[each] / (total * per_clip * levels)
+
+
+@kernel
+def _share_window(
+    closeness: Floats, nearest: int, softness: float, cutoff: float, cells: Ints, shares: Floats
+) -> tuple[int, float]:
+    """List the cells that get a share, and their shares. Gives their number and total."""
+    if softness == 0:
+        cells[0] = nearest
+        shares[0] = 1.0
+        return 1, 1.0
+    best = closeness[nearest]
+    found = 0
+    for cell in range(len(closeness)):
+        if closeness[cell] >= best - cutoff * softness:
+            cells[found] = cell
+            shares[found] = np.exp((closeness[cell] - best) / softness) - np.exp(-cutoff)
+            found += 1
+    return found, shares[:found].sum()

@@ -10,6 +10,7 @@ from kinelex.core.arrays import Ints
 from kinelex.core.corpus import Corpus
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.evaluation import duplicates
+from kinelex.evaluation.clips import taught_by
 from kinelex.evaluation.experiment import (
     FALSE_ALARMS,
     Entry,
@@ -24,7 +25,8 @@ from kinelex.evaluation.results import Results, Row, experiments_of
 from kinelex.evaluation.runner import Progress, run
 from kinelex.evaluation.splits import Split
 from kinelex.models import methods
-from kinelex.models.action_detector import ActionDetector
+from kinelex.models.estimators import ActionDetector
+from kinelex.models.stream import StreamModel
 from kinelex.parallel import Workers
 
 CLIPS = "clips"
@@ -138,7 +140,7 @@ def score(
 
     Parameters
     ----------
-    model : fitted classifier or detector
+    model : fitted classifier or detector, or Model
     corpus : Corpus
         A detector runs on whole recordings, and is scored within their labelled spans.
     workers : kinelex.parallel.Workers, optional
@@ -150,22 +152,22 @@ def score(
     -------
     Assessment
     """
+    model = model.model_ if isinstance(model, ActionDetector) else model
     corpus = as_tested(corpus)
     clips, _ = labelled_clips(corpus, [])
     notes = _unseen(corpus, clips)
-    taught = set(model.classes_.tolist())
+    taught = set(taught_by(model).tolist())
     known = np.array([label in taught for label in clips.annotations], dtype=bool)
     if untaught := sorted(set(clips.annotations) - taught, key=str):
-        notes.append(f"The model was not taught {listing(untaught)}. It knows {listing(model.classes_)}.")
-    recognizer = model.recognizer_ if isinstance(model, ActionDetector) else model
+        notes.append(f"The model was not taught {listing(untaught)}. It knows {listing(taught_by(model))}.")
     experiments = [
-        Experiment(name, recognizer, part, _batches(part), measure=measure)
+        Experiment(name, model, part, _batches(part), measure=measure)
         for name, part, measure in [
             (CLIPS, clips.take(known), _measure_recognition),
             (UNTAUGHT, clips.take(~known), _measure_unknown),
         ]
     ]
-    if isinstance(model, ActionDetector):
+    if isinstance(model, StreamModel):
         streams = with_labels(corpus, taught)
         experiments.append(_stream_experiment(model, streams, _batches(streams)))
     return _assess(experiments, notes, None, workers, progress)
@@ -179,7 +181,7 @@ def model_for(corpus: Corpus, method: str) -> Any:
 
 def clip_model(model: Any) -> Any:
     """An estimator for clips: the model itself, or the one that a detector would train."""
-    return model._new_recognizer() if isinstance(model, ActionDetector) else model
+    return model.new_recognizer() if isinstance(model, ActionDetector) else model
 
 
 def _plain(named: dict[str, Any]) -> dict[str, Any]:
@@ -205,7 +207,7 @@ def _assess(
     return Assessment(results.entries, results.runs, notes, held_out)
 
 
-def _stream_experiment(detector: ActionDetector, corpus: Corpus, splits: list[Split]) -> Experiment:
+def _stream_experiment(detector: ActionDetector[Any] | StreamModel, corpus: Corpus, splits: list[Split]) -> Experiment:
     """Trimmed clips help to train, and only long recordings test."""
     long = np.array([isinstance(annotation, list) for annotation in corpus.annotations], dtype=bool)
     splits = [split._replace(test=split.test[long[split.test]]) for split in splits if long[split.test].any()]

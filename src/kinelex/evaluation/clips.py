@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from kinelex.core.arrays import Bools, Floats, Ints, Labels
 from kinelex.core.corpus import Corpus
+from kinelex.models.base import Model
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +35,9 @@ class Predictions:
     @classmethod
     def of(cls, model: Any, clips: Corpus) -> "Predictions":
         """Ask a fitted classifier about each clip."""
-        classes = np.union1d(model.classes_, clips.labels)
-        probabilities = _widened(model.predict_proba(clips.recordings), model.classes_, classes)
+        taught = taught_by(model)
+        classes = np.union1d(taught, clips.labels)
+        probabilities = _widened(model.predict_proba(clips.recordings), taught, classes)
         subjects = [clip.subject for clip in clips.recordings]
         return cls(classes, np.searchsorted(classes, clips.labels), probabilities, subjects)
 
@@ -111,6 +113,11 @@ def auroc(taught: ArrayLike, untaught: ArrayLike) -> float:
 
     positive, negative = np.asarray(taught), np.asarray(untaught)
     return float(roc_auc_score(np.arange(len(positive) + len(negative)) < len(positive), np.r_[positive, negative]))
+
+
+def taught_by(model: Any) -> Labels:
+    """The labels of a frozen model, or of any fitted scikit-learn classifier."""
+    return model.labels if isinstance(model, Model) else np.asarray(model.classes_)
 
 
 def _widened(probabilities: Floats, classes: Labels, onto: Labels) -> Floats:

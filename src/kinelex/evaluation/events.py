@@ -15,7 +15,8 @@ from kinelex.core.event import Event
 from kinelex.core.recording import TIME_TOLERANCE, Recording
 
 if TYPE_CHECKING:
-    from kinelex.models.action_detector import ActionDetector
+    from kinelex.models.estimators import ActionDetector
+    from kinelex.models.stream import StreamModel
 
 # The overlaps at which events are matched.
 LOOSE = 0.2
@@ -191,7 +192,7 @@ class StreamScores:
         }
 
 
-def score_detector(detector: "ActionDetector", corpus: Corpus) -> StreamScores:
+def score_detector(detector: "ActionDetector[Any] | StreamModel", corpus: Corpus) -> StreamScores:
     """Run a fitted detector over each whole recording, as a stream would, and score it where that is labelled.
 
     Parameters

@@ -94,7 +94,7 @@ def labelled_clips(corpus: Corpus, splits: Collection[Split]) -> tuple[Corpus, l
     """The clips in which somebody is seen, each on its recording's side of the splits that leave clips on both."""
     clips = corpus.clips()
     sources = np.repeat(np.arange(len(corpus)), [len(labels_of(annotation)) for annotation in corpus.annotations])
-    seen = np.array([clip.seen.any() for clip in clips.recordings], dtype=bool)
+    seen = np.concatenate([np.empty(0, np.bool_), *corpus.in_view()])
     found = [Split(*(np.flatnonzero(np.isin(sources[seen], side)) for side in split)) for split in splits]
     return clips.take(seen), [split for split in found if len(split.train) and len(split.test)]
 

@@ -11,7 +11,7 @@ from kinelex.core.arrays import Floats
 from kinelex.core.corpus import Corpus
 from kinelex.core.event import Event
 from kinelex.core.recording import Recording
-from kinelex.preprocess.bones import body_size
+from kinelex.preprocess.normalisation import body_size
 
 Labelled = tuple[Recording, list[Event]]
 
@@ -55,7 +55,7 @@ def idle(corpus: Corpus, seconds: float = 30) -> Corpus:
         gaps = [(after.start - before.end, (after.start + before.end) / 2) for before, after in pairwise(events)]
         if gaps and max(gaps)[0] > 1:
             pose = recording.positions[np.searchsorted(recording.seconds, max(gaps)[1])][None]
-            jitter = _JITTER * body_size(pose, recording.skeleton.tree)
+            jitter = _JITTER * body_size(pose, recording.skeleton.links)
             frames = pose + random.normal(0, jitter, (round(30 * seconds), *pose.shape[1:]))
             recordings.append(recording.replace(positions=frames, fps=30))
     return Corpus(recordings, [[] for _ in recordings])

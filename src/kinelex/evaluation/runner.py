@@ -68,6 +68,5 @@ def _attempt(experiments: list[Experiment], task: _Task) -> Measurement:
         model = clone(model)
         if experiment.seeds > 1:
             model.set_params(**{name: task.seed for name in model.get_params() if name.endswith("random_state")})
-        train = train.labelled() if hasattr(model, "detect") else train
         model.fit(train.recordings, train.annotations)
     return experiment.measure(model, test)

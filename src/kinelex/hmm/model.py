@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 from kinelex.core.arrays import Floats
-from kinelex.storable import Storable
 
 
 @dataclass(frozen=True, eq=False)
-class HMM(Storable):
+class HMM:
     """A hidden Markov model over discrete symbols (Rabiner, Proc. IEEE 1989). Every row sums to 1."""
 
     start: Floats  # (states,)

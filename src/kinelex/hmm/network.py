@@ -11,10 +11,8 @@ from kinelex.core.arrays import Floats, Ints
 from kinelex.hmm.model import HMM
 from kinelex.hmm.trellis import Trellis, advance, side_by_side
 
-_BLANK_COST = 1.0
 
-
-class Network(NamedTuple):
+class ParallelHMM(NamedTuple):
     """A path may leave any model for a junction, and from there enter any, so the order of actions means nothing."""
 
     trellis: Trellis  # the actions, then the background
@@ -23,19 +21,23 @@ class Network(NamedTuple):
     gains: Floats  # (symbols, states): each log-emission less the background's best
 
 
-def in_parallel(actions: Sequence[HMM], background: HMM, state_cost: float = 0.0, frame_cost: float = 0.0) -> Network:
-    """An action is left from its last state, and the background from any. The costs are what an action pays, in
-    log-likelihood, for each state that it has and for each frame that it lasts.
+def in_parallel(
+    actions: Sequence[HMM], background: HMM, state_cost: float, frame_cost: float, blank_cost: float
+) -> ParallelHMM:
+    """An action is left from its last state, and the background from any.
 
     The network knows one more symbol than its models: a blank, for a frame that tells only against every action.
+    The costs are what an action pays, in log-likelihood, for each state that it has, each frame, and each blank.
     """
     trellis = side_by_side([*map(_leavable, actions), background])
     owners = trellis.owners
-    acting, last = owners < len(actions), np.diff(owners, append=-1) != 0
+    acting = owners < len(actions)
+    last = np.diff(owners, append=-1) != 0
     entries = trellis.start - state_cost * np.bincount(owners)[owners] * acting
-    emissions = np.vstack([trellis.emissions, -_BLANK_COST * acting]) - frame_cost * acting
-    exits, gains = np.where(last | ~acting, 0, -np.inf), emissions - emissions[:, ~acting].max(axis=1, keepdims=True)
-    return Network(trellis._replace(start=entries, emissions=emissions), entries, exits, gains)
+    emissions = np.vstack([trellis.emissions, -blank_cost * acting]) - frame_cost * acting
+    exits = np.where(last | ~acting, 0, -np.inf)
+    gains = emissions - emissions[:, ~acting].max(axis=1, keepdims=True)
+    return ParallelHMM(trellis._replace(start=entries, emissions=emissions), entries, exits, gains)
 
 
 def _leavable(model: HMM) -> HMM:
@@ -46,14 +48,15 @@ def _leavable(model: HMM) -> HMM:
 
 
 @kernel
-def step(network: Network, symbol: int, ahead: Floats, scores: Floats, sources: Ints) -> int:
+def step(network: ParallelHMM, symbol: int, ahead: Floats, scores: Floats, sources: Ints) -> int:
     """`advance` by Viterbi's rule, junction included. Returns the best state to leave a model from.
 
     A state that is best reached through the junction gets the source -1. `ahead` is kept near 0, so that it is as
     precise after hours as at first.
     """
     advance(network.trellis, symbol, ahead, scores, sources, False)
-    leaver, junction, best = 0, -np.inf, -np.inf
+    leaver = 0
+    junction = best = -np.inf
     for state in range(len(scores)):
         best = max(best, scores[state])
         if scores[state] + network.exits[state] > junction:
@@ -66,7 +69,7 @@ def step(network: Network, symbol: int, ahead: Floats, scores: Floats, sources: 
 
 
 @kernel
-def viterbi(network: Network, symbols: Ints, start: Floats) -> Ints:
+def viterbi(network: ParallelHMM, symbols: Ints, start: Floats) -> Ints:
     """The likeliest path of states for one or more symbols, from the log-probabilities `start`."""
     ahead, scores = start.copy(), np.empty(len(start))
     sources, path = np.empty((len(symbols), len(start)), np.int64), np.empty(len(symbols), np.int64)
@@ -79,15 +82,8 @@ def viterbi(network: Network, symbols: Ints, start: Floats) -> Ints:
     return path
 
 
-def best_path(model: HMM, symbols: Ints) -> Ints:
-    """`viterbi` for one model by itself."""
-    trellis = side_by_side([model])
-    closed = np.full_like(trellis.start, -np.inf)
-    return viterbi(Network(trellis, closed, closed, trellis.emissions), symbols, trellis.start)
-
-
 @kernel
-def window_states(network: Network, symbols: Ints, width: int) -> Ints:
+def window_states(network: ParallelHMM, symbols: Ints, width: int) -> Ints:
     """The paper's sliding window: decode each run of `width` symbols by itself, and keep the state of its centre."""
     anywhere, states = np.zeros(len(network.entries)), np.empty(max(len(symbols) - width + 1, 0), np.int64)
     for first in range(len(states)):

@@ -1,4 +1,4 @@
-"""Viterbi decoding of an endless stream in constant memory, by token passing (Young, Russell and Thornton, 1989)."""
+"""Decoding an endless stream in constant memory: by token passing (Young et al., 1989), or in windows."""
 
 from typing import NamedTuple
 
@@ -6,15 +6,13 @@ import numpy as np
 
 from kinelex._util.jit import kernel
 from kinelex.core.arrays import Floats, Ints
-from kinelex.hmm.network import Network, step
+from kinelex.hmm.network import ParallelHMM, step, window_states
 
 # The best path to each state carries a token: when it entered its present model, the log-likelihood that it has
 # gained there over the background, and when its last finished action stopped. A finished action is such a token and
 # its model, filed under the frame at which it stopped. Frame numbers are exact in float64.
 _FIRST, _GAIN, _LINK, _MODEL = range(4)
 _FRAME, _SETTLED, _BEST = range(3)  # places in the clock: the next frame, the end of the last report, the best state
-
-_PATIENCE = 64  # frames beyond the lag within which a change of the best path can still bring an action to light
 
 
 class Passage(NamedTuple):
@@ -28,13 +26,17 @@ class Passage(NamedTuple):
 
 
 class OnlineViterbi:
-    """Reports an action once the best path has been out of it for `lag` frames. A report is never taken back."""
+    """Reports an action once the best path has been out of it for `lag` frames. A report is never taken back.
 
-    def __init__(self, network: Network, lag: int) -> None:
-        self.network, self.lag = network, lag
+    A change of the best path can still bring an action to light for `patience` frames more.
+    """
+
+    def __init__(self, network: ParallelHMM, lag: int, patience: int) -> None:
+        self.network = network
+        self.lag = lag
         self.ahead = network.trellis.start.copy()
         self.tokens = np.zeros((len(self.ahead), 3))
-        self.finished = np.zeros((lag + _PATIENCE, 4))
+        self.finished = np.zeros((lag + patience, 4))
         self.clock = np.array([0, 0, len(self.ahead) - 1])
 
     def advance(self, symbols: Ints) -> list[Passage]:
@@ -43,10 +45,12 @@ class OnlineViterbi:
 
     def finish(self) -> list[Passage]:
         """What is left on the best path that ends in the background or at the end of an action."""
-        found, now = np.empty((len(self.finished), 5)), int(self.clock[_FRAME])
+        found = np.empty((len(self.finished), 5))
+        now = int(self.clock[_FRAME])
         # The junction at the end of the input is the background's way in, and the background needs no more frames.
         background = np.flatnonzero(self.network.trellis.owners == self.network.trellis.owners[-1])
-        link, count = self.tokens[background[self.ahead[background].argmax()], _LINK], 0
+        link = self.tokens[background[self.ahead[background].argmax()], _LINK]
+        count = 0
         while _settle(self.finished, self.clock, int(link), now, found[count]):
             count += 1
         return [_passage(row) for row in found[:count]]
@@ -61,6 +65,47 @@ class OnlineViterbi:
         return _passage(row) if _settle(self.finished, self.clock.copy(), int(link), now, row) else None
 
 
+class SlidingWindow:
+    """The paper's decoder: each window of `width` symbols labels its centre, and a run of one action is a passage."""
+
+    def __init__(self, network: ParallelHMM, width: int) -> None:
+        self.network = network
+        self.width = int(width)
+        self.waiting: Ints | None = None  # the symbols that coming windows still hold
+        self.background = self.model = int(network.trellis.owners[-1])
+        self.first = self.stop = 0  # of the run under way
+        self.gain = 0.0
+
+    def advance(self, symbols: Ints) -> list[Passage]:
+        before = symbols[:1].repeat(self.width // 2) if self.waiting is None else self.waiting
+        symbols = np.concatenate([before, symbols])
+        states = window_states(self.network, symbols, self.width)
+        self.waiting = symbols[len(states) :]
+        gains = self.network.gains[symbols[self.width // 2 :][: len(states)], states]
+        ended = []
+        for model, gain in zip(self.network.trellis.owners[states].tolist(), gains.tolist(), strict=True):
+            if model != self.model:
+                ended.append(self.current())
+                self.model = model
+                self.first = self.stop
+                self.gain = 0.0
+            self.stop += 1
+            self.gain += gain
+        return list(filter(None, ended))
+
+    def finish(self) -> list[Passage]:
+        """The last symbol repeats, to fill the last windows."""
+        if self.waiting is None:
+            return []
+        return list(filter(None, [*self.advance(self.waiting[-1:].repeat((self.width - 1) // 2)), self.current()]))
+
+    def current(self) -> Passage | None:
+        if self.model == self.background:
+            return None
+        decided = self.stop + (self.width - 1) // 2
+        return Passage(self.model, self.first, self.stop, self.gain / (self.stop - self.first), decided)
+
+
 def _passage(row: Floats) -> Passage:
     model, first, stop, gain, decided = row.tolist()
     return Passage(int(model), int(first), int(stop), gain, int(decided))
@@ -68,7 +113,7 @@ def _passage(row: Floats) -> Passage:
 
 @kernel
 def _decode(
-    network: Network,
+    network: ParallelHMM,
     symbols: Ints,
     lag: int,
     ahead: Floats,

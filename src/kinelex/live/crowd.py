@@ -9,7 +9,7 @@ from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError
 from kinelex.core.limits import MAX_PEOPLE
 from kinelex.live.messages import Frame
-from kinelex.preprocess.ticks import ABSENCE
+from kinelex.preprocess.layout import ABSENCE
 from kinelex.tracking import Tracker
 
 _INTRODUCTION = 30  # frames of somebody alone from which the tracker learns who they are

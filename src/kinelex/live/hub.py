@@ -12,7 +12,7 @@ from kinelex.live.crowd import leaps
 from kinelex.live.intake import Intake
 from kinelex.live.messages import Frame, Message
 from kinelex.live.session import Send, Session
-from kinelex.models.action_detector import ActionDetector
+from kinelex.models.stream import StreamModel
 from kinelex.tracking import Tracker
 
 MAX_CLIENTS = 2_000
@@ -23,7 +23,7 @@ class Hub:
 
     Parameters
     ----------
-    model : ActionDetector or None
+    model : StreamModel or None
     given : ReadOptions, optional
         What is known of the trackers. It overrides how the model's data were read.
 
@@ -42,7 +42,7 @@ class Hub:
         It sees each frame, with its session, before the model does.
     """
 
-    def __init__(self, model: ActionDetector | None, given: ReadOptions | None = None) -> None:
+    def __init__(self, model: StreamModel | None, given: ReadOptions | None = None) -> None:
         self.model = model
         self.options = expected(model, given or ReadOptions())
         self.sessions: set[Session] = set()
@@ -73,7 +73,7 @@ class Hub:
         for send in self.audience:
             send(message)
 
-    def use(self, model: ActionDetector | None) -> None:
+    def use(self, model: StreamModel | None) -> None:
         """Change the model while clients stay connected."""
         for session in self.sessions:
             session.forget_everyone()
@@ -82,31 +82,31 @@ class Hub:
     def check(self, intake: Intake) -> None:
         """Refuse frames that the model cannot take, unless an observer wants them regardless."""
         if self.model and not self.observer:
-            self.model.layout_.adapter(intake.skeleton, intake.dims or 3, intake.up)
+            self.model.layout.adapter(intake.skeleton, intake.dims or 3, intake.up)
 
 
-def expected(model: ActionDetector | None, given: ReadOptions) -> ReadOptions:
+def expected(model: StreamModel | None, given: ReadOptions) -> ReadOptions:
     """What `given` says about a tracker, and for the rest what the model was trained on."""
     if model is None:
         return given
-    remembered = getattr(model, "read_options_", ReadOptions())
+    remembered = model.read_options
     return replace(
         given,
-        skeleton=given.skeleton or model.layout_.source,
-        up=model.layout_.up if given.up == AUTO else given.up,
+        skeleton=given.skeleton or model.layout.source,
+        up=model.layout.up if given.up == AUTO else given.up,
         image_size=given.image_size or remembered.image_size,
         mirrored=given.mirrored or remembered.mirrored,
     )
 
 
-def warm_up(model: ActionDetector | None) -> None:
+def warm_up(model: StreamModel | None) -> None:
     """Load or compile every kernel now, so that no client waits for it."""
     poses = np.ones((2, 1, 2), np.float32)
     Tracker().update(poses, 0)
     leaps(poses[0], poses[1])
     if model:
         stream = model.stream()
-        layout = model.layout_
+        layout = model.layout
         for number, pose in enumerate(np.random.default_rng(0).random((60, len(layout.source), layout.source_dims))):
             stream.push(pose, number / 10)
             _ = stream.current, stream.scores

@@ -7,7 +7,7 @@ from kinelex.core.event import Event
 from kinelex.live import messages
 from kinelex.live.messages import Frame, Message, PersonId
 from kinelex.models.stream import Stream
-from kinelex.preprocess.ticks import ABSENCE
+from kinelex.preprocess.layout import ABSENCE
 
 _AT_REST = 0.25  # seconds that must have followed an action for it to count as over, rather than cut off
 

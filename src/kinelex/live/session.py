@@ -10,8 +10,8 @@ from kinelex.live.crowd import Crowd
 from kinelex.live.intake import Intake, guessed
 from kinelex.live.messages import Frame, Message, PersonId
 from kinelex.live.person import Person
-from kinelex.models.action_detector import ActionDetector
-from kinelex.preprocess.ticks import ABSENCE
+from kinelex.models.stream import StreamModel
+from kinelex.preprocess.layout import ABSENCE
 
 # Silence is counted in ticks rather than seconds, so that a stall of the server is not taken for one of the client.
 TICK_SECONDS = 0.25
@@ -27,7 +27,7 @@ Send = Callable[[Message], None]
 class SessionHost(Protocol):
     """What the sessions of one server share. `Hub` provides it, and describes it."""
 
-    model: ActionDetector | None
+    model: StreamModel | None
     options: ReadOptions
     listeners: set[Send]
     complaint: str | None

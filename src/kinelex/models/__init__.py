@@ -1,1 +1,1 @@
-"""Estimators that join the other parts, their streams, and model files."""
+"""The methods, a package each. In each, `fit` belongs to a scikit-learn estimator and yields a frozen model."""

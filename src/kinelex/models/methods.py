@@ -5,27 +5,23 @@ from typing import Any
 import kinelex
 from kinelex.core.errors import KinelexError
 
-METHODS = ("auto", "dam", "stats-calculus")
+# For trimmed clips, and for long recordings and streams. Each is imported only when it is asked for.
+METHODS = {
+    "auto": ("Recognizer", "Detector"),
+    "dam": ("DAMClassifier", "WindowDetector"),
+    "stats-calculus": ("StatsCalculusClassifier", "StatsCalculusDetector"),
+}
 
 
 def classifier(method: str = "auto") -> Any:
-    """A new model for trimmed clips."""
-    match check_method(method):
-        case "dam":
-            return kinelex.DAMClassifier()
-        case "stats-calculus":
-            return kinelex.StatsCalculusClassifier()
-    return kinelex.Recognizer()
+    """A new estimator for trimmed clips."""
+    return getattr(kinelex, METHODS[check_method(method)][0])()
 
 
 def detector(method: str = "auto") -> Any:
-    """A new model for long recordings and streams."""
-    match check_method(method):
-        case "dam":
-            return kinelex.WindowDetector(classifier(method))
-        case "stats-calculus":
-            return kinelex.StatsCalculusDetector()
-    return kinelex.Detector()
+    """A new estimator for long recordings and streams."""
+    kind = getattr(kinelex, METHODS[check_method(method)][1])
+    return kind(classifier(method)) if kind.__name__ == "WindowDetector" else kind()
 
 
 def check_method(method: str) -> str:

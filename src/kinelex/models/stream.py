@@ -1,27 +1,36 @@
 """Frames in, events out: the one stream that serves every detector, live or on a whole recording."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kinelex.core.arrays import Bools, Floats
-from kinelex.core.errors import KinelexError
+from kinelex._util.settings import Between, check_settings
+from kinelex.core.arrays import Bools, Floats, Labels
+from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.event import Event
-from kinelex.core.recording import TIME_TOLERANCE
+from kinelex.core.recording import TIME_TOLERANCE, Recording
 from kinelex.core.skeleton import Skeleton
-from kinelex.preprocess.layout import Adapter, Layout
-from kinelex.preprocess.ticks import ABSENCE, Ticker
+from kinelex.models.base import Model
+from kinelex.preprocess.layout import Adapter, note_unseen
+from kinelex.preprocess.resampling import CausalResampler
 
+Sensitivity = float | Mapping[Any, float]
+Lookahead = Annotated[float, Between(0, 10)]
+
+AS_TRAINED = "as trained"
 _NEW_CLOCK = 1.0  # seconds for which times far in the past must keep advancing before they are believed
 
 
-class Finding(NamedTuple):
+class Detection(NamedTuple):
     """An action in a decoder's terms. Ticks count from the first that the decoder was given."""
 
-    target: int  # index into the detector's `classes_`
+    target: int  # index into the model's `labels`
     first: float
     stop: float  # exclusive
     score: float
@@ -29,15 +38,15 @@ class Finding(NamedTuple):
 
 
 class Decoder(Protocol):
-    """A detector's running state over one visit. How the ticks are split into blocks must not change its answers."""
+    """A detector's running state over one tracklet. How the ticks are split into blocks must not change its answers."""
 
-    def advance(self, frames: Floats, seen: Bools) -> list[Finding]:
-        """Take the next one or more ticks, shaped as in `Visit`. The arrays are reused afterwards."""
+    def advance(self, frames: Floats, seen: Bools) -> list[Detection]:
+        """Take the next one or more ticks, shaped as in `Tracklet`. The arrays are reused afterwards."""
 
-    def finish(self) -> list[Finding]:
+    def finish(self) -> list[Detection]:
         """Settle what is left, since no tick will follow."""
 
-    def current(self) -> Finding | None:
+    def current(self) -> Detection | None:
         """The action that seems to be under way."""
 
     def scores(self) -> Floats:
@@ -45,35 +54,113 @@ class Decoder(Protocol):
 
 
 class Report(NamedTuple):
-    """An event, and the time of the frame that settled it."""
+    """An `event`, and the `time` of the frame that settled it."""
 
     event: Event
     time: float
 
 
+def thresholds(sensitivity: Sensitivity, labels: Labels, usual: float = 0.5) -> Floats:
+    """What `sensitivity` means: the score that each class's events must pass.
+
+    That is 1 at a sensitivity of 0, the model's `usual` one at 0.5, and 0 at 1. Labels that a dict leaves out get 0.5.
+    """
+    known = labels.tolist()
+    given = sensitivity if isinstance(sensitivity, Mapping) else dict.fromkeys(known, sensitivity)
+    if unknown := [label for label in given if label not in known]:
+        raise KinelexError(f"sensitivity names {listing(map(repr, unknown))}, but the labels are: {listing(known)}.")
+    if wrong := [value for value in given.values() if not (isinstance(value, Real) and 0 <= float(value) <= 1)]:
+        raise KinelexError(f"sensitivity must be a number from 0 to 1, or such numbers by label, not {wrong[0]!r}.")
+    return np.interp([given.get(label, 0.5) for label in known], [0, 0.5, 1], [1, usual, 0])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StreamModel(Model):
+    """A trained model that also finds actions in recordings and streams.
+
+    Attributes
+    ----------
+    layout, labels, read_options
+        As for `Model`.
+    recognizer : Model
+        Names the clips. It was trained on the same examples.
+    rate : float
+        Ticks a second, to which every input is resampled.
+    tunable : tuple of str
+        The settings that `tuned` can change.
+    """
+
+    recognizer: Model
+    rate: float
+    tunable: ClassVar[tuple[str, ...]]
+
+    @abstractmethod
+    def new_decoder(self) -> Decoder:
+        """The state for one tracklet, before its first tick."""
+
+    def assess(self, clips: list[Recording]) -> tuple[Floats, Bools]:
+        """The recogniser's answer."""
+        return self.recognizer.assess(clips)
+
+    def tuned(self, **settings: Any) -> Self:
+        """A copy with some of the `tunable` settings changed, such as `sensitivity`. It shares the arrays."""
+        if fixed := [name for name in settings if name not in self.tunable]:
+            raise KinelexError(f"This model has no {fixed[0]} to change. It has: {listing(self.tunable)}.")
+        model = replace(self, **settings)
+        check_settings(model)
+        thresholds(getattr(model, "sensitivity", 0.5), self.labels)
+        return model
+
+    def stream(self, skeleton: Skeleton | None = None, up: str | None = AS_TRAINED, *, person: Any = None) -> "Stream":
+        """A `Stream` for one person. Give `skeleton` and `up` when they differ from those of the training data."""
+        return Stream(self, skeleton or self.layout.source, self.layout.up if up == AS_TRAINED else up, person)
+
+    def detect(self, recording: Recording) -> list[Event]:
+        """The Events that a stream would give for the frames of one Recording."""
+        return [report.event for report in self.reports(recording)]
+
+    def reports(self, recording: Recording) -> list[Report]:
+        """`detect`, with the time at which a stream would have reported each event."""
+        if not isinstance(recording, Recording):
+            raise KinelexError(f"Expected one Recording, not a {type(recording).__name__}. kx.read gives a list.")
+        times = recording.seconds
+        adapter = self.layout.adapter_for(recording)
+        stream = self.stream(recording.skeleton, recording.up, person=recording.person)
+        reports = stream._feed(recording.positions, times, adapter)
+        reports += [Report(event, float(times[-1])) for event in stream.flush()]
+        if not reports and not recording.seen.any():
+            note(f"{recording.title}: nobody is seen in it.")
+        note_unseen(self.layout.unseen([recording]))
+        return reports
+
+
 class Stream:
     """One person's frames, as they arrive. Get one from `detector.stream()`.
 
-    Times are seconds from any origin. A frame whose time is negative, repeated or backward is dropped and counted in
-    `dropped`. When nobody has been seen for two seconds, what was under way is settled and the stream starts afresh.
+    Times are seconds from any origin, and frames may come at any rate. When nobody has been seen for two seconds,
+    what was under way is settled and the stream starts afresh.
+
+    Attributes
+    ----------
+    current : Event or None
+        The action under way, with its provisional label and score. It may yet be withdrawn.
+    scores : dict
+        For each label, from 0 to 1, how much the latest movement looks like it.
+    dropped : int
+        How many frames were left out because their time was negative, repeated or backward.
+    skeleton, up, person
+        What the frames are, and whose.
     """
 
-    def __init__(
-        self,
-        new_decoder: Callable[[], Decoder],
-        labels: Sequence[Any],
-        layout: Layout,
-        rate: float,
-        skeleton: Skeleton,
-        up: str | None,
-        person: str | int | None,
-    ) -> None:
-        layout.adapter(skeleton, 3, up)  # refuse now what could never fit
-        self.skeleton, self.up, self.person = skeleton, up, person
+    def __init__(self, model: StreamModel, skeleton: Skeleton, up: str | None, person: str | int | None) -> None:
+        model.layout.adapter(skeleton, 3, up)  # refuse now what could never fit
+        self.skeleton = skeleton
+        self.up = up
+        self.person = person
         self.dropped = 0
-        self._new_decoder, self._labels, self._layout = new_decoder, labels, layout
-        self._decoder = new_decoder()
-        self._ticker = Ticker(layout, rate)
+        self._model = model
+        self._decoder = model.new_decoder()
+        self._resampler = CausalResampler(model.layout, model.rate)
         self._adapters: dict[tuple[int, ...], Adapter] = {}
         self._latest = -math.inf
         self._behind_since = math.inf
@@ -82,18 +169,32 @@ class Stream:
     @property
     def current(self) -> Event | None:
         """The action under way, with its provisional label and score."""
-        finding = self._decoder.current()
-        return None if finding is None else self._event(finding)
+        detection = self._decoder.current()
+        return None if detection is None else self._event(detection)
 
     @property
     def scores(self) -> dict[Any, float]:
         """For each label, from 0 to 1, how much the latest movement looks like it."""
-        return dict(zip(self._labels, self._decoder.scores().tolist(), strict=True))
+        return dict(zip(self._model.labels.tolist(), self._decoder.scores().tolist(), strict=True))
 
     def push(self, frame: ArrayLike, time: float) -> list[Event]:
-        """Take one (joints, 2 or 3) frame, with NaN for a joint not seen, and return the events that it settles."""
+        """Take one frame.
+
+        Parameters
+        ----------
+        frame : array-like of shape (joints, 2 or 3)
+            With NaN for a joint that is not seen. A frame of nothing but zeros or NaN shows nobody.
+        time : float
+            In seconds.
+
+        Returns
+        -------
+        list of Event
+            Those that this frame settles; usually none.
+        """
         try:
-            positions, time = np.array(frame, np.float32, order="C"), float(time)
+            positions = np.array(frame, np.float32, order="C")
+            time = float(time)
         except (TypeError, ValueError, OverflowError) as error:
             raise KinelexError(f"A frame is a regular array of numbers, and its time a number ({error}).") from error
         adapter = self._adapters.get(positions.shape) or self._adapter(positions.shape)
@@ -109,43 +210,45 @@ class Stream:
         return settled + [report.event for report in reports] if reports else settled
 
     def flush(self) -> list[Event]:
-        """Settle what is under way, as at the end of the input. The stream can then start again, on any clock."""
-        self._latest = -math.inf
-        return self._end_visit()
+        """Settle what is under way, as at the end of the input. The stream can then start again, on any clock.
 
-    def _run(self, positions: Floats, times: Floats) -> list[Report]:
-        """Push all the frames of a valid recording, and flush."""
-        reports = self._feed(positions, times, self._adapter(positions.shape[1:]))
-        return reports + [Report(event, float(times[-1])) for event in self.flush()]
+        Returns
+        -------
+        list of Event
+        """
+        self._latest = -math.inf
+        return self._end_tracklet()
 
     def _feed(self, positions: Floats, times: Floats, adapter: Adapter) -> list[Report]:
-        ticker, reports = self._ticker, []
+        """Take frames whose times advance."""
+        resampler = self._resampler
+        reports = []
         while len(times):
-            used, ticks = ticker.take(positions, times, *adapter)
+            used, ticks = resampler.take(positions, times, *adapter)
             if not used:
-                reports += [Report(event, float(times[0])) for event in self._end_visit()]
+                reports += [Report(event, float(times[0])) for event in self._end_tracklet()]
             elif ticks:
-                for finding in self._decoder.advance(ticker.frames[:ticks], ticker.seen[:ticks]):
-                    due = ticker.origin + finding.settled / ticker.rate - TIME_TOLERANCE
-                    reports.append(Report(self._event(finding), float(times[np.searchsorted(times[: used - 1], due)])))
+                for detection in self._decoder.advance(resampler.frames[:ticks], resampler.seen[:ticks]):
+                    due = resampler.origin + detection.settled / self._model.rate - TIME_TOLERANCE
+                    reports.append(Report(self._event(detection), float(times[times[: used - 1].searchsorted(due)])))
             if used == len(times):
                 break
             positions, times = positions[used:], times[used:]
         return reports
 
-    def _end_visit(self) -> list[Event]:
-        if math.isnan(self._ticker.origin):
+    def _end_tracklet(self) -> list[Event]:
+        if math.isnan(self._resampler.origin):
             return []
-        events = [self._event(finding, self._ticker.end) for finding in self._decoder.finish()]
-        self._decoder = self._new_decoder()
-        self._ticker.reset()
+        events = [self._event(detection, self._resampler.end) for detection in self._decoder.finish()]
+        self._decoder = self._model.new_decoder()
+        self._resampler.reset()
         return events
 
-    def _event(self, finding: Finding, limit: float = math.inf) -> Event:
-        origin, rate = self._ticker.origin, self._ticker.rate
-        start, end = origin + float(finding.first) / rate, origin + float(finding.stop) / rate
-        end = limit if start < limit < end else end
-        return Event(self._labels[finding.target], start, end, float(finding.score), self.person)
+    def _event(self, detection: Detection, limit: float = math.inf) -> Event:
+        start = self._resampler.origin + float(detection.first) / self._model.rate
+        end = self._resampler.origin + float(detection.stop) / self._model.rate
+        label = self._model.labels.item(detection.target)
+        return Event(label, start, limit if start < limit < end else end, float(detection.score), self.person)
 
     def _adapter(self, shape: tuple[int, ...]) -> Adapter:
         if shape not in ((len(self.skeleton), 2), (len(self.skeleton), 3)):
@@ -153,12 +256,12 @@ class Stream:
                 f"A frame must have the shape ({len(self.skeleton)} joints, 2 or 3), not {shape}. "
                 "If it comes from another tracker, name its skeleton when opening the stream."
             )
-        self._adapters[shape] = self._layout.adapter(self.skeleton, shape[1], self.up)
+        self._adapters[shape] = self._model.layout.adapter(self.skeleton, shape[1], self.up)
         return self._adapters[shape]
 
     def _clock_was_reset(self, time: float) -> bool:
         """A sender that restarts, or one stray time far ahead, must not silence the stream for good."""
-        if not 0 <= time < self._latest - ABSENCE:
+        if not 0 <= time < self._latest - self._model.layout.absence:
             return False
         self._behind_since = min(self._behind_since, time)
         return time - self._behind_since >= _NEW_CLOCK

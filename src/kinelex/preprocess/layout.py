@@ -1,6 +1,6 @@
 """Bringing recordings from any tracker into the joints and axes that a model was trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,9 +12,9 @@ from kinelex.core.arrays import Floats, Ints
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.recording import Recording, check_up
 from kinelex.core.skeleton import Skeleton
-from kinelex.preprocess.facing import facing_pairs
-from kinelex.preprocess.gaps import LONGEST_BRIDGED_GAP, fill_gaps
-from kinelex.storable import Storable
+from kinelex.preprocess.gaps import fill_gaps
+
+ABSENCE = 2.0  # seconds without any joint, after which the person has left
 
 # Rotations that bring each convention to y up, as the signed source axis (from 1) of each new axis.
 UPRIGHT = {
@@ -31,24 +31,21 @@ UPRIGHT = {
 class Adapter(NamedTuple):
     """The arguments of `adapt` that take one tracker's frames into a Layout."""
 
-    sources: Ints  # (joints, 4): the source joints to average, padded with -1
+    sources: Ints  # (joints, 4): the source joints to average, padded with -1; none if nothing need change
     axes: Ints  # (dims,): the signed source axis, from 1
 
 
 @kernel
 def adapt(positions: Floats, sources: Ints, axes: Ints) -> Floats:
-    same = positions.shape[1:] == (len(sources), len(axes))
-    for joint in range(len(sources)):
-        same &= sources[joint, 0] == joint and sources[joint, 1] < 0
-    for axis in range(len(axes)):
-        same &= axes[axis] == axis + 1
-    if same:
+    """A copy of (frames, joints, dims) positions, with the joints and axes that an `Adapter` gives."""
+    if not len(sources):
         return positions.copy()
     adapted = np.empty((len(positions), len(sources), len(axes)), np.float32)
     for frame in range(len(positions)):
         for joint in range(len(sources)):
             for axis in range(len(axes)):
-                total, count = np.float32(0), 0
+                total = np.float32(0)
+                count = 0
                 while count < sources.shape[1] and sources[joint, count] >= 0:
                     total += positions[frame, sources[joint, count], abs(axes[axis]) - 1]
                     count += 1
@@ -58,17 +55,39 @@ def adapt(positions: Floats, sources: Ints, axes: Ints) -> Floats:
 
 
 @dataclass(frozen=True)
-class Layout(Storable):
-    """The joints and axes that a model works in: y is up, except in a flat view from above.
+class Layout:
+    """The joints and axes that a model works in, and how it treats what the tracker lost.
 
-    `up` is the convention of the training data, which a stream assumes unless told otherwise.
+    y is up, except in a flat view from above.
+
+    Attributes
+    ----------
+    skeleton : Skeleton
+        The joints that the model looks at.
+    dims : int
+        2 or 3.
+    up : str or None
+        The convention of the training data, which a stream assumes unless told otherwise.
+    source : Skeleton
+        The training data's whole skeleton, which a stream assumes likewise.
+    source_dims : int
+        The training data's dimensions.
+    longest_gap : float
+        Seconds. Over a longer gap nothing is known of the movement, so none is made up.
+    flicker : float
+        Seconds for which a lost joint still counts as seen in a stream.
+    absence : float
+        Seconds without any joint, after which a stream starts afresh.
     """
 
     skeleton: Skeleton
     dims: int
     up: str | None
-    source: Skeleton  # the training data's whole skeleton, never-seen joints included
+    source: Skeleton
     source_dims: int
+    longest_gap: float = 1.0
+    flicker: float = 0.25
+    absence: float = ABSENCE
 
     @classmethod
     def of(cls, recordings: Sequence[Recording]) -> "Layout":
@@ -93,28 +112,58 @@ class Layout(Storable):
 
     @property
     def facing_pairs(self) -> Ints:
-        return facing_pairs(self.skeleton, self.dims, overhead=self.up is None)
+        """(pairs, 3): two joints, and 0 if they run from left to right or 1 if from rear to front.
+
+        Empty when the facing cannot be told or undone: for a lone hand, or a flat picture taken from the side.
+        """
+        body = self.skeleton
+        across = [(f"left_{part}", f"right_{part}", 0) for part in ("hip", "shoulder")]
+        pairs = [(*body.heading, 1)] if body.heading else across
+        known = [(body.index(a), body.index(b), kind) for a, b, kind in pairs if a in body and b in body]
+        return np.array(known if self.dims == 3 or self.up is None else [], np.int64).reshape(-1, 3)
 
     def adapter(self, skeleton: Skeleton, dims: int, up: str | None) -> Adapter:
         """How to take frames of this kind into the layout, or an error that says why they do not fit."""
         check_up(up, dims)
         return _adapter(self, skeleton, dims, up)
 
-    def conform(self, recording: Recording) -> Floats:
-        """The recording's positions in this layout, with NaN where a joint was not seen."""
+    def adapter_for(self, recording: Recording) -> Adapter:
+        """`adapter`, with the recording's title in the error."""
         try:
-            return adapt(recording.positions, *self.adapter(recording.skeleton, recording.dims, recording.up))
+            return _adapter(self, recording.skeleton, recording.dims, recording.up)
         except KinelexError as error:
             raise KinelexError(f"{recording.title}: {error}") from None
+
+    def conform(self, recording: Recording) -> Floats:
+        """The recording's positions in this layout, with NaN where a joint was not seen."""
+        return adapt(recording.positions, *self.adapter_for(recording))
 
     def recording(self, positions: Floats, fps: float | None = None, times: Floats | None = None) -> Recording:
         """A Recording of positions that are in this layout already."""
         return Recording(positions, self.skeleton, fps, times, up=None if self.up is None and self.dims == 2 else "y")
 
+    def reduced(self, clip: Recording) -> Recording:
+        """The same clip with only this layout's joints and axes."""
+        return self.recording(self.conform(clip), clip.fps, clip.times).replace(name=clip.name, subject=clip.subject)
+
     def filled(self, recording: Recording) -> Floats:
         """`conform` with the gaps filled. Only a joint that the recording never shows is still NaN."""
-        longest = np.inf if recording.times is None else LONGEST_BRIDGED_GAP
+        longest = np.inf if recording.times is None else self.longest_gap
         return fill_gaps(self.conform(recording), recording.clock, longest)
+
+    def unseen(self, recordings: Sequence[Recording]) -> dict[str, list[str]]:
+        """By title, the layout's joints that a recording never shows, for those that show some and not all."""
+        found = {}
+        for recording in recordings:
+            if np.isnan(recording.positions[:1].sum()) and recording.seen.any():
+                found[recording.title] = _never_seen([recording], list(self.skeleton.joints))
+        return {title: joints for title, joints in found.items() if joints}
+
+
+def note_unseen(unseen: Mapping[str, list[str]]) -> None:
+    """Make one note of all that `Layout.unseen` found."""
+    if joints := dict.fromkeys(joint for each in unseen.values() for joint in each):
+        note(f"The model uses joints that are never seen in {listing(unseen, 3)}: {listing(joints, 40)}.")
 
 
 @lru_cache(maxsize=64)
@@ -130,7 +179,13 @@ def _adapter(layout: Layout, skeleton: Skeleton, dims: int, up: str | None) -> A
     if layout.dims == 2 and (up is None) != (layout.up is None):
         raise KinelexError(f"the model was trained with up={layout.up!r}; views from above and from the side differ.")
     axes = (1, 2) if layout.dims == 2 and up is None else UPRIGHT[up][: layout.dims]
-    return Adapter(np.array([found + (-1,) * (4 - len(found)) for found in sources]), np.array(axes))
+    same = skeleton.joints == layout.skeleton.joints and axes == (1, 2, 3)[:dims]
+    return Adapter(padded_sources([] if same else sources), np.array(axes))
+
+
+def padded_sources(sources: Sequence[tuple[int, ...]]) -> Ints:
+    """What `Skeleton.sources` gives for some joints, as `adapt` takes it."""
+    return np.array([found + (-1,) * (4 - len(found)) for found in sources], np.int64).reshape(-1, 4)
 
 
 def _never_seen(recordings: Sequence[Recording], joints: list[str]) -> list[str]:

@@ -92,11 +92,9 @@ def _widened(spans: Ints, distance: Floats) -> Ints:
         near = _EDGE * distance[start:end].max()
         earliest = widened[index - 1, 1] if index else 0
         latest = spans[index + 1, 0] if index + 1 < len(spans) else len(distance)
-        while (
-            start > earliest and distance[start] > near and distance[max(start - 2, 0) : start].min() < distance[start]
-        ):
+        while start > earliest and distance[start] > max(near, distance[max(start - 2, 0) : start].min()):
             start -= 1
-        while end < latest and distance[end - 1] > near and distance[end : end + 2].min() < distance[end - 1]:
+        while end < latest and distance[end - 1] > max(near, distance[end : end + 2].min()):
             end += 1
         widened[index] = max(start - 1, earliest), min(end + 1, latest)
     return widened

@@ -15,7 +15,8 @@ def smoothing_radius(width: float) -> int:
 @kernel
 def smooth(positions: Floats, width: float) -> Floats:
     """A moving average with Gaussian weights of standard deviation `width` frames. The end frames repeat outwards."""
-    frames, radius = len(positions), smoothing_radius(width)
+    frames = len(positions)
+    radius = smoothing_radius(width)
     smoothed = positions.copy()
     if radius == 0 or frames == 0:
         return smoothed
@@ -24,10 +25,12 @@ def smooth(positions: Floats, width: float) -> Floats:
     for offset in range(-radius, radius + 1):
         weights[offset + radius] = np.exp(-0.5 * (offset / width) ** 2)
         total += weights[offset + radius]
-    source, target = positions.reshape(frames, -1), smoothed.reshape(frames, -1)
+    source = positions.reshape(frames, -1)
+    target = smoothed.reshape(frames, -1)
     for frame in range(frames):
         for offset in range(-radius, radius + 1):
-            other, weight = min(max(frame + offset, 0), frames - 1), np.float32(weights[offset + radius] / total)
+            other = min(max(frame + offset, 0), frames - 1)
+            weight = np.float32(weights[offset + radius] / total)
             # Summing differences leaves a still joint exactly still.
             for column in range(source.shape[1]):
                 target[frame, column] += weight * (source[other, column] - source[frame, column])

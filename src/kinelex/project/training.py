@@ -19,9 +19,24 @@ def train(
     joints: Sequence[str] = (),
     **settings: Any,
 ) -> Any:
-    """Fit a detector, or the recogniser alone when a frame rate is unknown. It remembers `options`.
+    """Train as `kinelex train` does: a detector, or the recogniser alone when a frame rate is unknown.
 
-    It looks only at `joints`, if there are any, but takes whole frames. `settings` are those of `configure`.
+    Parameters
+    ----------
+    corpus : Corpus
+        Such as `project.load` gives.
+    method : {"auto", "dam", "stats-calculus"}, default "auto"
+    options : ReadOptions, optional
+        How the corpus was read. The model's file keeps them, so that the commands read later files likewise.
+    joints : sequence of str, optional
+        The model looks only at these, but takes whole frames.
+    **settings
+        The estimator's own, such as `sensitivity`, `lookahead` and `mirror`. One that is None keeps its default.
+
+    Returns
+    -------
+    estimator
+        Fitted, and ready for `kinelex.save`.
     """
     if not any(annotation != [] for annotation in corpus.annotations):
         raise KinelexError("No action is labelled in these recordings. Give at least one example.")
@@ -33,19 +48,17 @@ def train(
             "it serves predict, but not detect, and learns no background. For a detector, give --fps."
         )
         clips = corpus.clips()
-        model = configure(methods.classifier(method), settings).fit(clips.recordings, clips.labels)
+        estimator = configure(methods.classifier(method), settings).fit(clips.recordings, clips.labels)
     else:
-        model = configure(methods.detector(method), settings).fit(corpus.recordings, corpus.annotations)
-        model.stream()  # some settings are checked only then, and a model with a bad one must not be saved
-    model.layout_ = replace(model.layout_, source=source)
-    model.read_options_ = options or ReadOptions()
-    return model
+        estimator = configure(methods.detector(method), settings).fit(corpus.recordings, corpus.annotations)
+    model = estimator.model_
+    layout = replace(model.layout, source=source)
+    return estimator.adopt(replace(model, layout=layout, read_options=options or ReadOptions()))
 
 
-def configure(model: Any, settings: Mapping[str, Any]) -> Any:
+def configure(estimator: Any, settings: Mapping[str, Any]) -> Any:
     """Set the parameters, such as `sensitivity`, `lookahead` and `mirror`, whose value is not None."""
     given = {name: value for name, value in settings.items() if value is not None}
-    if lacking := [name for name in given if name not in vars(model)]:
-        raise KinelexError(f"A {type(model).__name__} has no --{lacking[0]}. The default method's detector does.")
-    vars(model).update(given)
-    return model
+    if lacking := [name for name in given if name not in estimator.get_params()]:
+        raise KinelexError(f"A {type(estimator).__name__} has no --{lacking[0]}. The default method's detector does.")
+    return estimator.set_params(**given)

@@ -144,8 +144,8 @@ def test_a_take_goes_on_when_its_tracker_comes_back_with_another_clock_and_other
     assert len(events) == 3 and saved.span[1] < take.span[1] + 2
 
 
-def test_train_replaces_only_the_studios_own_model(filled, model, monkeypatch):
-    monkeypatch.setattr(project, "train", lambda *_, **__: model)
+def test_train_replaces_only_the_studios_own_model(filled, model_file, monkeypatch):
+    monkeypatch.setattr(project, "train", lambda *_, **__: kx.load(model_file))
     assert filled.train("auto")[1].name == Folder(filled.root).train("auto")[1].name == "model.klx"
     filled.path("model.klx").write_bytes(b"trained elsewhere")
     filled.path("model-2.klx").write_bytes(b"and another")

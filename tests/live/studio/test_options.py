@@ -55,7 +55,7 @@ def run_studio(kinelex, root, monkeypatch):
 
 def test_a_released_folder_opens_whole(run_studio, root):
     studio = run_studio()
-    assert studio.model.classes_.tolist() == ["swipe left", "wave"]
+    assert studio.model.labels.tolist() == ["swipe left", "wave"]
     studio.folder.restore(studio.folder.trash()[0]["bin"])
     takes = {take["file"]: take["labels"] for take in studio.folder.takes()}
     assert takes == {
@@ -98,7 +98,7 @@ def test_a_take_is_not_corrected_again_under_another_name(run_studio, root, take
 def test_the_model_remembers_the_options_for_the_next_start(run_studio, root):
     _, path = run_studio(*OPTIONS).folder.train("auto")
     options = kx.io.ReadOptions(up="-y", image_size=(1024, 512), mirrored=True)
-    assert kx.load(path).read_options_ == options
+    assert kx.load_model(path).read_options == options
     assert filecmp.cmp(root / "model.klx", RELEASED / "model.klx", shallow=False)
     again = run_studio()
     assert again.folder.reader.options == options and again.hub.options.mirrored

@@ -156,8 +156,8 @@ def test_bad_requests_are_explained_and_change_nothing(filled, open_studio, clie
     assert snapshot(filled.root) == before
 
 
-def test_one_tracker_is_followed_even_if_the_model_does_not_fit_it(folder, open_studio, client, model):
-    kx.save(model, folder.path("model.klx"))
+def test_one_tracker_is_followed_even_if_the_model_does_not_fit_it(folder, open_studio, client, model_file):
+    folder.path("model.klx").write_bytes(model_file.read_bytes())
     port = open_studio().port
     page, first, second = Page(port, client), client(port), client(port)
     page.post("simulate")

@@ -9,7 +9,7 @@ from kinelex.datasets import action3d, msrc12
 from kinelex.evaluation import splits
 from kinelex.evaluation.experiment import Average, Entry, Experiment
 from kinelex.evaluation.protocols.registry import Setting, protocol
-from kinelex.models.dam import LITERAL, DAMClassifier
+from kinelex.models.dam.estimators import DAMClassifier
 
 _ACTION3D: dict[str, Any] = {"frames": 25, "window": 3, "grid": 25}
 _MSRC12: dict[str, Any] = {"frames": 16, "window": 5, "grid": 30}
@@ -19,7 +19,7 @@ _GRIDS = (10, 15, 20, 25, 30)
 _TABLE_2 = {1: 87.02, 3: 94.07, 5: 93.68, 7: 93.61}  # the mean of AS1-3 by window, at K = 625
 _VARIANTS: dict[str, Mapping[str, Any]] = {
     "defaults": {},
-    "literal equations": LITERAL,
+    "literal equations": DAMClassifier.LITERAL,
     "k-means": {"clusterer": "kmeans"},
     "pyramid of 2 levels": {"levels": 2},
     "second layer": {"second_layer": True},

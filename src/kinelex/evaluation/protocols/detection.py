@@ -17,7 +17,7 @@ from kinelex.evaluation.events import LOOSE, StreamScores, Tally, match, match_p
 from kinelex.evaluation.experiment import Entry, Experiment, Measure, Measurement, stream_figures
 from kinelex.evaluation.protocols.registry import Setting, protocol
 from kinelex.evaluation.protocols.standard import standard_splits
-from kinelex.models.action_detector import ActionDetector
+from kinelex.models.estimators import ActionDetector
 from kinelex.models.methods import detector
 
 _UNSEGMENTED = ("utkinect", "msrc12", "ipn-hand")
@@ -86,14 +86,14 @@ def _sides(setting: Setting) -> tuple[Corpus, Corpus]:
     return setting.corpus.take(split.train), setting.corpus.take(split.test)
 
 
-def _measure_plain(model: ActionDetector, test: Corpus) -> Measurement:
+def _measure_plain(model: ActionDetector[Any], test: Corpus) -> Measurement:
     scores = score_detector(model, test)
     return Measurement.of_streams(
         scores, stream_figures(scores) | {"events a minute between actions": _between(scores)}
     )
 
 
-def _measure_replays(model: ActionDetector, test: Corpus) -> Measurement:
+def _measure_replays(model: ActionDetector[Any], test: Corpus) -> Measurement:
     figures: dict[str, float] = {}
     for name, replay in {
         "as recorded": lambda recording, events: (recording, events),
@@ -111,7 +111,7 @@ def _measure_replays(model: ActionDetector, test: Corpus) -> Measurement:
     return Measurement(figures | {"idle: events a minute": score_detector(model, idle).false_alarms_per_minute})
 
 
-def _measure_settings(model: ActionDetector, test: Corpus) -> Measurement:
+def _measure_settings(model: ActionDetector[Any], test: Corpus) -> Measurement:
     figures = {}
     for name, values in {"sensitivity": (0.3, 0.5, 0.7), "lookahead": (1.0, 3.0)}.items():
         for value in values if name in model.get_params() else ():
@@ -122,7 +122,7 @@ def _measure_settings(model: ActionDetector, test: Corpus) -> Measurement:
     return Measurement(figures)
 
 
-def _measure_untaught(model: ActionDetector, test: Corpus) -> Measurement:
+def _measure_untaught(model: ActionDetector[Any], test: Corpus) -> Measurement:
     taught = np.isin([events[0].label for events in test.events], model.classes_)
     figures = {}
     for sensitivity in (0.5, 0.3, 0.2) if "sensitivity" in model.get_params() else (None,):
@@ -139,7 +139,7 @@ def _measure_untaught(model: ActionDetector, test: Corpus) -> Measurement:
 
 
 def _measure_points(
-    model: ActionDetector, test: Corpus, points: Mapping[str, list[tuple[Any, float]]], shares: Mapping[Any, float]
+    model: ActionDetector[Any], test: Corpus, points: Mapping[str, list[tuple[Any, float]]], shares: Mapping[Any, float]
 ) -> Measurement:
     scores = score_detector(model, test)
     right = []
@@ -154,7 +154,7 @@ def _measure_points(
     return Measurement.of_streams(scores, stream_figures(scores) | figures)
 
 
-def _provisional(model: ActionDetector, recording: Recording, moments: Floats) -> list[Event | None]:
+def _provisional(model: ActionDetector[Any], recording: Recording, moments: Floats) -> list[Event | None]:
     """What a stream shows at each of these rising moments: the action under way, or else one that it just reported."""
     stream = model.stream(recording.skeleton, recording.up)
     shown = []

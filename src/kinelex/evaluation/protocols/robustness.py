@@ -7,7 +7,7 @@ import numpy as np
 
 from kinelex.core.corpus import Corpus
 from kinelex.datasets import DATASETS
-from kinelex.evaluation import changes
+from kinelex.evaluation import perturbations
 from kinelex.evaluation.clips import Predictions, auroc
 from kinelex.evaluation.experiment import ACCURACY, Entry, Experiment, Measurement
 from kinelex.evaluation.protocols.registry import Setting, protocol
@@ -22,7 +22,7 @@ def robustness(setting: Setting) -> Iterator[Entry]:
     clips = setting.corpus.clips()
     _, usual = standard_splits(setting.dataset, clips)
     yield Experiment("test clips changed", classifier(setting.method), clips, usual, measure=_measure_changed)
-    flat = Corpus(map(changes.flattened, clips.recordings), clips.annotations)
+    flat = Corpus(map(perturbations.flattened, clips.recordings), clips.annotations)
     yield Experiment("2D in training and test", classifier(setting.method), flat, usual)
 
 
@@ -46,10 +46,10 @@ def _measure_changed(model: Any, test: Corpus) -> Measurement:
     predictions = Predictions.of(model, test)
     random = np.random.default_rng(0)
     figures = {ACCURACY: 100 * predictions.accuracy}
-    for name, change in changes.CHANGES.items():
+    for name, change in perturbations.PERTURBATIONS.items():
         changed = Predictions.of(model, Corpus([change(clip, random) for clip in test.recordings], test.annotations))
         figures[f"{name}, {ACCURACY}"] = 100 * changed.accuracy
-        if change is changes.moved:
+        if change is perturbations.moved:
             figures[f"{name}, same answers %"] = 100 * float(np.mean(changed.answers == predictions.answers))
     return Measurement(figures, predictions)
 

@@ -10,17 +10,16 @@ from kinelex.core.arrays import Ints
 from kinelex.core.corpus import Corpus
 from kinelex.core.event import Event
 from kinelex.datasets import action3d
-from kinelex.descriptors.spectrum import DCT_ORDERS
-from kinelex.descriptors.stats_calculus import DESCRIPTORS
+from kinelex.descriptors import DESCRIPTORS
+from kinelex.descriptors.stats_calculus.spectrum import DCT_ORDERS
 from kinelex.evaluation import splits
 from kinelex.evaluation.events import LOOSE, score_detector
 from kinelex.evaluation.experiment import Average, Entry, Experiment, Measurement
 from kinelex.evaluation.protocols.registry import Setting, protocol
 from kinelex.evaluation.protocols.standard import standard_splits
-from kinelex.models.action_detector import ActionDetector
-from kinelex.models.stats_calculus import StatsCalculusClassifier
-from kinelex.models.stats_calculus_detector import StatsCalculusDetector
-from kinelex.models.stats_calculus_models import LITERAL
+from kinelex.models.estimators import ActionDetector
+from kinelex.models.stats_calculus.classifier import StatsCalculusClassifier
+from kinelex.models.stats_calculus.detector import StatsCalculusDetector
 
 _METHOD = "stats-calculus"
 _DATASETS = ("utkinect", "msr-action3d", "msr-daily-activity", "florence3d")
@@ -57,7 +56,7 @@ def recognition(setting: Setting) -> Iterator[Entry]:
 @protocol("stats-calculus-literal", *_DATASETS, method=_METHOD)
 def literal(setting: Setting) -> Iterator[Entry]:
     """All seven descriptors on the paper's splits, with nothing added to its text; 3 seeds."""
-    yield from _recognition(setting, LITERAL)
+    yield from _recognition(setting, StatsCalculusClassifier.LITERAL)
 
 
 @protocol("stats-calculus-readings", "utkinect", "msr-daily-activity", method=_METHOD)
@@ -80,7 +79,7 @@ def streams(setting: Setting) -> Iterator[Entry]:
         descriptor, window, claimed = _DETECTIONS[name]
         published = {f"frame {ratio}": value for ratio, value in zip(_RATIOS.values(), claimed, strict=True)}
         for variant, model in {
-            "literal": StatsCalculusDetector(descriptor, window=window, penalty=0, **LITERAL),
+            "literal": StatsCalculusDetector(descriptor, window=window, penalty=0, **StatsCalculusDetector.LITERAL),
             "window": StatsCalculusDetector(descriptor, window=window, penalty=0, states=3),
             "defaults": StatsCalculusDetector(),
         }.items():
@@ -144,7 +143,7 @@ def _end_to_end(clips: Corpus) -> Corpus:
     return Corpus([recording], [list(map(Event, clips.labels.tolist(), bounds, bounds[1:]))])
 
 
-def _measure_frames(model: ActionDetector, test: Corpus) -> Measurement:
+def _measure_frames(model: ActionDetector[Any], test: Corpus) -> Measurement:
     scores = score_detector(model, test)
     tallies = {"frame": scores.frames(), "class-blind frame": scores.frames(by_label=False)}
     figures = {

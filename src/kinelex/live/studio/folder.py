@@ -35,7 +35,7 @@ from kinelex.io.labels.editing import LabelEditor, RemovedRow
 from kinelex.live import messages
 from kinelex.live.studio.ledger import Ledger
 from kinelex.live.studio.revision import Removals, revise
-from kinelex.models.storage import save
+from kinelex.persistence import save
 from kinelex.project.checks import misspellings
 from kinelex.project.files import SKELETON_FILE, survey
 from kinelex.project.folders import marks_from_folders
@@ -234,13 +234,13 @@ class Folder:
         corpus = project.load(self.root, reader, tiers=self._tiers, progress=lambda files: map(self.path, files))
         for recording in corpus.recordings:
             _ = recording.seconds  # without a rate there would be no detector
-        model = project.train(corpus, method, options=self.reader.options, joints=self.reader.joints)
+        estimator = project.train(corpus, method, options=self.reader.options, joints=self.reader.joints)
         candidates = (self.root / name for name in chain([MODEL], (f"model-{number}.klx" for number in count(2))))
         path = self.path(next(path for path in candidates if path in self._ledger or not os.path.lexists(path)))
         check_outputs([path], Content.MODEL)
-        save(model, path)
+        save(estimator, path)
         self._ledger.add(path)
-        return model, path
+        return estimator.model_, path
 
     def latest_model(self) -> Path | None:
         """The newest of model.klx and the files that `train` wrote instead of it."""

@@ -86,7 +86,7 @@ class Stage:
             return "Nobody is in view."
         skeleton = self.intake.skeleton
         seen = np.any([np.isfinite(frame.pose[:, 0]) for frame in frames], axis=0)
-        needed = (model.layout_.skeleton if model else skeleton).joints
+        needed = (model.layout.skeleton if model else skeleton).joints
         if not (lost := [joint.replace("_", " ") for joint in needed if not seen[list(skeleton.sources(joint))].all()]):
             return None
         remedy = "The model needs them." if model else "Step back if they matter."

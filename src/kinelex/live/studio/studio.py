@@ -18,8 +18,8 @@ from kinelex.live.studio.folder import MODEL, Folder
 from kinelex.live.studio.scoreboard import Scoreboard
 from kinelex.live.studio.stage import Stage
 from kinelex.live.studio.stand_in import StandIn
-from kinelex.models.action_detector import ActionDetector
-from kinelex.models.storage import load
+from kinelex.models.stream import StreamModel
+from kinelex.persistence import load_model
 
 Result = TypeVar("Result")
 
@@ -44,7 +44,7 @@ class Studio:
     stage : Stage or None
         The tracker that is followed.
     stand_in : StandIn or None
-    model : ActionDetector or None
+    model : StreamModel or None
     scoreboard : Scoreboard
     """
 
@@ -56,7 +56,7 @@ class Studio:
         self.scoreboard = Scoreboard()
         self.stage: Stage | None = None
         self.stand_in: StandIn | None = None
-        self.model: ActionDetector | None = None
+        self.model: StreamModel | None = None
         self._model_name = MODEL
         self._tracker = self.hub.options
         self._method = method
@@ -79,7 +79,7 @@ class Studio:
         self._files = self._listing()
         if path := folder.latest_model():
             try:
-                self._use(load(path), path.name, path.stat().st_mtime_ns)
+                self._use(load_model(path), path.name, path.stat().st_mtime_ns)
             except KinelexError as error:
                 self._notify(str(error))
 
@@ -90,7 +90,7 @@ class Studio:
             skeleton = self.stage.intake.skeleton
             up = self.stage.intake.up
             tracker = {"name": skeleton.name or f"{len(skeleton)} joints", "bones": skeleton.bone_indices, "up": up}
-        labels = self.model.classes_.tolist() if self.model else []
+        labels = self.model.labels.tolist() if self.model else []
         return {
             "folder": str(self.folder.root),
             "takes": self._files["takes"],
@@ -236,7 +236,7 @@ class Studio:
         if self.model and self.stage:
             intake = self.stage.intake
             try:
-                self.model.layout_.adapter(intake.skeleton, intake.dims or 3, intake.up)
+                self.model.layout.adapter(intake.skeleton, intake.dims or 3, intake.up)
             except KinelexError:
                 self._misfit = "The model does not fit this tracker's joints. Open another folder for it."
         self._checked_dims = self.stage.intake.dims if self.stage else None
@@ -270,12 +270,12 @@ class Studio:
             self._training = False
 
     def _use(self, model: object, name: str, trained_at: int) -> None:
-        if not isinstance(model, ActionDetector):
+        if not isinstance(model, StreamModel):
             raise KinelexError(f"{name} names clips, but cannot follow a stream. Train again.")
         self.model = model
         self._model_name = name
         self._trained_at = trained_at
-        self.hub.options = replace(self._tracker, skeleton=self._tracker.skeleton or model.layout_.source)
+        self.hub.options = replace(self._tracker, skeleton=self._tracker.skeleton or model.layout.source)
         self._connect_model()
         self.scoreboard.reset()
 
@@ -289,7 +289,7 @@ class Studio:
             text = "The takes have changed since. Train again."
         else:
             text = f"Saved as {self._model_name}, for kinelex serve."
-            if unseen := [j for j in self.model.layout_.source.joints if j not in self.model.layout_.skeleton]:
+            if unseen := [j for j in self.model.layout.source.joints if j not in self.model.layout.skeleton]:
                 text += f" It does not look at: {listing(unseen, 4).replace('_', ' ')}."
         return {"training": self._training, "stale": stale or bool(self._misfit), "text": self._misfit or text}
 

@@ -16,8 +16,8 @@ from kinelex.live.intake import Intake
 from kinelex.live.messages import Frame, PersonId
 from kinelex.live.studio.folder import Folder
 from kinelex.live.studio.stage import Stage
+from kinelex.preprocess.layout import ABSENCE
 from kinelex.preprocess.repetitions import split_repetitions
-from kinelex.preprocess.ticks import ABSENCE
 
 JOURNAL = ".take.jsonl"
 LONGEST_TAKE = 600  # seconds

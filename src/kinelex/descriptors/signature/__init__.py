@@ -1,0 +1,98 @@
+"""The default recogniser's descriptor: a clip's covariance, and the prototypes that each limb passes.
+
+A signature is (2, size). Its first half is the same for a clip's mirror image, and its second half changes sign, so a
+linear model can treat left and right alike or apart, without training on mirrored clips. The first half has length 1,
+or else symmetric movements would resemble everything more than one-sided ones do.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kinelex._util.jit import aligned, kernel
+from kinelex.core.arrays import Floats
+from kinelex.core.recording import Recording
+from kinelex.core.skeleton import mirror_image
+from kinelex.descriptors.signature import covariance, prototypes
+from kinelex.descriptors.signature.constants import SignatureConstants
+from kinelex.descriptors.signature.limb_motion import ROWS, limb_motion, mean_posture
+from kinelex.descriptors.signature.path import Anatomy, standard_path
+from kinelex.preprocess.layout import Layout
+
+
+class Signature(NamedTuple):
+    """Learnt without labels: the body's build, its main axes of movement, and prototypes of each limb."""
+
+    anatomy: Anatomy
+    centre: Floats  # (rows,)
+    axes: Floats  # (2, AXES, rows)
+    prototypes: Floats  # (rows of the limbs, PROTOTYPES): each limb's own, one above the other
+    constants: SignatureConstants
+
+    @classmethod
+    def learn(cls, clips: Sequence[Recording], layout: Layout, random: np.random.Generator) -> "Signature":
+        anatomy = Anatomy.learn(clips, layout)
+        constants = SignatureConstants()
+        pacing = (constants.fine_frames, constants.effort_share)
+        paths = np.array([standard_path(layout.filled(clip), clip.clock, anatomy, *pacing) for clip in clips])
+        centre = mean_posture(paths, anatomy, constants)
+        pairs = zip(paths, mirror_image(paths, anatomy.mirror), strict=True)
+        motions = [limb_motion(sides, anatomy, centre, constants)[:, ::2] for sides in pairs]
+        plain, mirrored = map(np.hstack, zip(*(np.hsplit(motion, 2) for motion in motions), strict=True))
+        limbs = np.split(plain, ROWS * layout.dims * anatomy.limbs[1:])[:-1]
+        drawn = np.vstack([prototypes.draw_prototypes(limb, constants.faint, random) for limb in limbs])
+        return cls(anatomy, centre, aligned(covariance.main_axes(plain, mirrored, random)), aligned(drawn), constants)
+
+    @property
+    def size(self) -> int:
+        return covariance.SIZE + (len(self.anatomy.limbs) - 1) * prototypes.SIZE
+
+    def path(self, positions: Floats, clock: Floats) -> Floats:
+        """The standard path of gap-filled positions."""
+        return standard_path(positions, clock, self.anatomy, self.constants.fine_frames, self.constants.effort_share)
+
+    def paths(self, clips: Sequence[Recording], layout: Layout) -> list[Floats]:
+        return [self.path(layout.filled(clip), clip.clock) for clip in clips]
+
+    def describe(self, paths: Sequence[Floats]) -> tuple[Floats, Floats]:
+        """Standard paths' (paths, 2, size) signatures, and their amplitudes: how far the liveliest joint roams."""
+        signatures = np.empty((len(paths), 2, self.size), np.float32)
+        plain = np.array(paths)
+        return signatures, _describe(plain, mirror_image(plain, self.anatomy.mirror), self, signatures)
+
+
+@kernel
+def _describe(paths: Floats, mirrored: Floats, learnt: Signature, signatures: Floats) -> Floats:
+    anatomy, centre, axes, all_prototypes, constants = learnt
+    limbs = len(anatomy.limbs) - 1
+    rows_per_link = ROWS * paths.shape[-1]
+    weight = constants.prototype_weight / limbs
+    amplitudes = np.zeros(len(paths))
+    for clip in range(len(paths)):
+        kept, reversed_ = signatures[clip, 0], signatures[clip, 1]
+        motion = limb_motion((paths[clip], mirrored[clip]), anatomy, centre, constants)
+        covariance.covariance(motion, axes, constants.flattening, kept, reversed_)
+        for limb in range(limbs):
+            own = slice(rows_per_link * anatomy.limbs[limb], rows_per_link * anatomy.limbs[limb + 1])
+            votes = prototypes.closeness(motion[own], all_prototypes[own], constants.faint)
+            at = covariance.SIZE + limb * prototypes.SIZE
+            prototypes.soft_histograms(votes, constants.inverse_temperature, weight, kept[at:], reversed_[at:])
+        scale = np.float32(1 / np.sqrt(np.dot(kept, kept)))
+        for half in range(2):
+            for entry in range(len(kept)):
+                signatures[clip, half, entry] *= scale
+        amplitudes[clip] = _amplitude(paths[clip].reshape(paths.shape[1], -1))
+    return amplitudes
+
+
+@kernel
+def _amplitude(path: Floats) -> float:
+    """The widest range of any column of (frames, coordinates), over the first frame and every other one after it."""
+    amplitude = np.float32(0)
+    for column in range(path.shape[1]):
+        low = high = path[0, column]
+        for frame in range(1, len(path), 2):
+            low, high = min(low, path[frame, column]), max(high, path[frame, column])
+        amplitude = max(amplitude, high - low)
+    return float(amplitude)

@@ -1,0 +1,1 @@
+"""Naming clips by their Distribution of Action Movements, with ProbSOM (Ronchetti et al.)."""

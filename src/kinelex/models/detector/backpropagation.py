@@ -1,0 +1,128 @@
+"""Training a MinGRU. Its gates see only the input, so this is matrix products over whole blocks and one cheap scan."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from kinelex._util.jit import aligned, kernel
+from kinelex.core.arrays import Floats, Ints
+from kinelex.models.detector.constants import DROPOUT, LAYERS, LEARNING_RATE, RESTARTS, WEIGHT_DECAY, WIDTH
+from kinelex.models.detector.network import MinGRU, gate, remember
+
+
+def untrained(features: int, states: int, random: np.random.Generator) -> MinGRU:
+    def matrix(*shape: int) -> Floats:
+        weights = random.normal(0, 0.7 / np.sqrt(shape[-2]), shape).astype(np.float32)
+        weights[..., -1, :] = 0
+        return aligned(weights)
+
+    gates = matrix(LAYERS, WIDTH + 1, 2 * WIDTH)
+    gates[:, -1, :WIDTH] = np.linspace(-5, 2, WIDTH)  # memories from one tick to about thirty
+    return MinGRU(matrix(features + 1, WIDTH), gates, matrix(LAYERS, WIDTH + 1, WIDTH), matrix(WIDTH + 1, states))
+
+
+def matrices(network: MinGRU) -> list[Floats]:
+    return [network.input_weights, *network.gate_weights, *network.mixing_weights, network.output_weights]
+
+
+def train(network: MinGRU, batches: Iterator[tuple[Floats, Ints]], steps: int, random: np.random.Generator) -> None:
+    """AdamW, in place, on (ticks, batch, features) and their states. Each batch goes on from the one before."""
+    moments = [np.zeros((2, matrix.size), np.float32) for matrix in matrices(network)]
+    for step, (features, states) in zip(range(steps), batches, strict=False):
+        if step == 0:
+            hidden = np.repeat(network.start()[:, None], states.shape[1], axis=1)
+            kept = (random.random((4 * states.size, WIDTH)) > DROPOUT) / np.float32(1 - DROPOUT)
+        hidden[:, random.random(states.shape[1]) < RESTARTS] = 0
+        masks = [kept[first : first + states.size] for first in random.integers(3 * states.size, size=LAYERS + 1)]
+        rate = LEARNING_RATE * min((step + 1) / 20, 1, 1.5 * (1 - step / steps))
+        slopes = gradients(network, features, states, hidden, masks)
+        for matrix, gradient, (mean, power) in zip(matrices(network), slopes, moments, strict=True):
+            _adam(matrix.ravel(), gradient.ravel(), mean, power, rate, 1 - 0.99 ** (step + 1), WEIGHT_DECAY)
+
+
+def gradients(network: MinGRU, features: Floats, states: Ints, hidden: Floats, masks: Sequence[Floats]) -> list[Floats]:
+    """Of the mean cross-entropy, for each of `matrices`. `masks` are each layer's dropout, and last the input's."""
+    inputs = features.reshape(states.size, -1)
+    path = entered = np.maximum(_affine(inputs, network.input_weights), 0) * masks[-1]
+    layers = []
+    for gating, mixing, mask, start in zip(network.gate_weights, network.mixing_weights, masks, hidden, strict=False):
+        drive = _affine(path, gating).reshape(*states.shape, -1)
+        history = _scan_forward(drive, start)
+        recalled = history[1:].reshape(path.shape) * mask
+        layers.append((gating, mixing, mask, path, drive, history, recalled))
+        path = path + _affine(recalled, mixing)
+    top = np.maximum(path, 0)
+
+    error = _cross_entropy_gradient(_affine(top, network.output_weights), states.ravel())
+    of_output = _weight_gradient(top, error)
+    error = (error @ network.output_weights[:-1].T) * (top > 0)
+    of_gates: list[Floats] = []
+    of_mixing: list[Floats] = []
+    for gating, mixing, mask, path, drive, history, recalled in reversed(layers):
+        of_mixing.insert(0, _weight_gradient(recalled, error))
+        of_hidden = ((error @ mixing[:-1].T) * mask).reshape(history[1:].shape)
+        of_drive = _scan_backward(drive, history, of_hidden).reshape(states.size, -1)
+        of_gates.insert(0, _weight_gradient(path, of_drive))
+        error += of_drive @ gating[:-1].T
+    return [_weight_gradient(inputs, error * masks[-1] * (entered > 0)), *of_gates, *of_mixing, of_output]
+
+
+def _affine(inputs: Floats, matrix: Floats) -> Floats:
+    outputs: Floats = inputs @ matrix[:-1]
+    outputs += matrix[-1]
+    return outputs
+
+
+def _weight_gradient(inputs: Floats, error: Floats) -> Floats:
+    """Of an `_affine` matrix, from the gradient of its outputs."""
+    return np.vstack([inputs.T @ error, np.ones(len(error), error.dtype) @ error])
+
+
+def _cross_entropy_gradient(logits: Floats, states: Ints) -> Floats:
+    error: Floats = np.exp(logits - logits.max(axis=1, keepdims=True))
+    error /= error.sum(axis=1, keepdims=True)
+    error[np.arange(len(states)), states] -= 1
+    return error / len(states)
+
+
+@kernel
+def _scan_forward(drive: Floats, hidden: Floats) -> Floats:
+    """(ticks + 1, batch, width): the hidden state before and after each tick. `hidden` is left as the last."""
+    history = np.empty((len(drive) + 1, *hidden.shape), np.float32)
+    for stream, tick in np.ndindex(len(hidden), len(history)):
+        if tick:
+            remember(hidden[stream], drive[tick - 1, stream])
+        for unit in range(hidden.shape[1]):
+            history[tick, stream, unit] = hidden[stream, unit]
+    return history
+
+
+@kernel
+def _scan_backward(drive: Floats, history: Floats, error: Floats) -> Floats:
+    """The gradient of `drive`, from that of the hidden state after each tick."""
+    ticks, batch, width = error.shape
+    gradient = np.empty_like(drive)
+    carried = np.zeros((batch, width), np.float32)
+    for tick in range(ticks - 1, -1, -1):
+        for stream in range(batch):
+            gating, candidate = drive[tick, stream, :width], drive[tick, stream, width:]
+            of_gating, of_candidate = gradient[tick, stream, :width], gradient[tick, stream, width:]
+            for unit in range(width):
+                total = carried[stream, unit] + error[tick, stream, unit]
+                opening = gate(gating[unit])
+                root = np.float32(1) / np.sqrt(np.float32(4) + gating[unit] * gating[unit])
+                change = max(candidate[unit], np.float32(0)) - history[tick, stream, unit]
+                of_gating[unit] = total * change * np.float32(2) * root * root * root
+                of_candidate[unit] = total * opening if candidate[unit] > 0 else np.float32(0)
+                carried[stream, unit] = total - total * opening
+    return gradient
+
+
+@kernel
+def _adam(weights: Floats, slope: Floats, mean: Floats, power: Floats, rate: float, bias: float, decay: float) -> None:
+    """One step on flat arrays. `bias` is how far `power` has grown from its start at 0."""
+    for index in range(len(weights)):
+        mean[index] += np.float32(0.1) * (slope[index] - mean[index])
+        power[index] += np.float32(0.01) * (slope[index] * slope[index] - power[index])
+        step = mean[index] / (np.sqrt(power[index] / np.float32(bias)) + np.float32(1e-8))
+        weights[index] -= np.float32(rate) * (step + np.float32(decay) * weights[index])

@@ -1,0 +1,72 @@
+"""The default detector's numbers.
+
+A model keeps its own copy of the two tuples, so a change to their defaults affects only new models. The rest matter
+only in training. How a body is followed and described is in `Normalisation` and `PostureFeatures`.
+"""
+
+from typing import NamedTuple
+
+PHASES = 4  # equal parts of an action. The network's state 0 is background, and the rest are 1 + class * PHASES + phase
+BACKGROUND = -1  # in place of a class
+
+
+class SearchConstants(NamedTuple):
+    """The prices of the Viterbi search, in nats."""
+
+    entry: float = 5.0  # to start an action, at ten ticks a second and the usual sensitivity
+    pose_entry: float = 20.0  # a held pose has no phases to keep it in one piece
+    rarity: float = 0.45  # how far a state's rarity in training is made up for
+    early: float = 0.5  # gained for each tick in the first phase, so that a start shows promptly
+    late: float = 1.5  # paid for each tick in the last, so that an end does
+    floor: float = 1e-3  # added to probabilities, so that no one tick can veto a path
+    haste: float = 2.0  # for each squared log of how much briefer than usual a phase is
+    unusual: float = 1.0  # for each squared standard score of an action's log duration
+    most_unusual: float = 6.0  # and at most
+    slack: int = 2  # ticks by which an action may start before the last one ended
+    memory: int = 512  # ticks that are remembered
+
+
+class VerdictConstants(NamedTuple):
+    """How a candidate is judged. A belief is the network's mean probability for a class."""
+
+    doubt: float = 0.2  # added to the beliefs when they are weighed with the recogniser's probabilities
+    by_familiarity: float = 3.0  # a score's log odds, for each unit of familiarity above the threshold
+    by_belief: float = 1.5  # and for each unit of belief above the usual one
+    usual_belief: float = 0.8
+    shown: float = 0.4  # the least belief in an action under way that is shown
+    long: float = 1.5  # times the usual duration, beyond which standing still is cut out
+    still: float = 0.3  # of the action's highest speed
+    repeated: float = 3.0  # times the usual duration, beyond which a candidate may be several repetitions
+    whole: float = 0.55  # of the usual duration; briefer cycles, as of a long wave, are parts of one action
+    part_handicap: float = 0.15  # a repetition that starts away from rest scores this much less
+
+
+# Cutting the training recordings into segments.
+FEWEST_TICKS = 10  # in an action, for its phases to be told apart
+MARGIN = 1.5  # seconds on each side of an action that stay with it
+LONGEST_BACKGROUND = 4.0  # seconds in one segment
+
+# Joining segments into synthetic streams.
+TEMPO = 0.3  # the standard deviation of a segment's log speed
+UNEVENNESS = 0.15  # and of its parts'
+PAUSES = 0.15  # the share of segments that stop for a while in the middle
+RESTS = 0.5  # of trimmed clips that get a rest before, and after
+IDLERS = 0.05  # of segments that are replaced by somebody standing still
+IDLERS_AMONG_POSES = 0.4
+VANISHINGS = 0.2  # of standstills in which the tracker sees nobody
+FOLLOWING = 0.85  # how often a segment is followed as recorded, by or from background
+CHAINING = 0.3  # and between actions
+
+# The network and its training.
+WIDTH = 96
+LAYERS = 2
+LAG = 0.2  # seconds that it sees beyond the tick that it names
+SAMPLE = 30_000  # ticks from which the features' scales and the states' shares are learnt
+BATCH = 16  # streams side by side
+TICKS = 32  # of each, in one step
+STEPS_AT_ONCE = 25  # for which streams are made at a time
+LEARNING_RATE = 3e-3
+WEIGHT_DECAY = 0.1
+DROPOUT = 0.1
+RESTARTS = 0.1  # how often a stream of the batch forgets, as at its start
+STRICT = 1.1  # a learnt threshold counts by half above this: examples that alike say little about new performances

@@ -1,0 +1,98 @@
+"""Training the default detector."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinelex._util.threads import one_blas_thread
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.corpus import Corpus
+from kinelex.descriptors.posture import PostureFeatures
+from kinelex.models.detector import backpropagation, constants
+from kinelex.models.detector.model import DetectorModel
+from kinelex.models.detector.sampler import StreamSampler
+from kinelex.models.detector.segments import Segments
+from kinelex.models.estimators import ActionDetector
+from kinelex.models.recognizer.estimator import Recognizer
+from kinelex.models.recognizer.readout import Mirror
+from kinelex.models.stream import Lookahead, Sensitivity, thresholds
+from kinelex.preprocess.layout import Layout
+
+
+@dataclass(eq=False, repr=False)
+class Detector(ActionDetector[DetectorModel]):
+    """Find taught actions in recordings and streams. It learns from labelled recordings, trimmed clips, or both.
+
+    A small recurrent network gives each tick a probability for background and for each quarter of each action. An
+    online Viterbi search strings quarters into candidates, which a `Recognizer` then names or rejects.
+
+    Parameters
+    ----------
+    sensitivity : float or dict, default 0.5
+        From 0 (never fire) to 1, for all labels or by label. An event needs a score above 1 - `sensitivity`.
+        It can be changed after `fit`.
+    lookahead : float, default 0.3
+        How many seconds of what follows an action are seen before it is reported, up to 10. Less than 0.3 acts as
+        0.3. It can be changed after `fit`.
+    mirror : "auto", bool or dict, default "auto"
+        Which actions are the same on the other side, as for `Recognizer`.
+    random_state : int or None, default 0
+        Seeds the made-up streams and the network.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+        The labels, sorted.
+    recognizer_ : Recognizer
+        Names trimmed clips. It was trained on the same examples.
+    model_ : StreamModel
+        All that was learnt, frozen. It runs without scikit-learn.
+
+    References
+    ----------
+    The network follows Feng et al., "Were RNNs All We Needed?", 2024.
+    """
+
+    sensitivity: Sensitivity = 0.5
+    lookahead: Lookahead = 0.3
+    mirror: Mirror = "auto"
+    random_state: int | None = 0
+
+    def new_recognizer(self) -> Recognizer:
+        """An unfitted estimator for clips, like the one that `fit` trains as `recognizer_`."""
+        return Recognizer(mirror=self.mirror, random_state=self.random_state)
+
+    @one_blas_thread()  # so that the same data gives the same model, however busy the other threads are
+    def _learn(self, corpus: Corpus, layout: Layout, recognizer: Recognizer) -> DetectorModel:
+        labels = recognizer.classes_
+        thresholds(self.sensitivity, labels)  # refuse a wrong one before the slow part
+        random = np.random.default_rng(self.random_state)
+        segments = Segments.of(corpus, labels, layout)
+        sampler = StreamSampler(segments, recognizer.mirrored_, layout.skeleton, random)
+
+        sample = sampler.sample(constants.SAMPLE)
+        features = PostureFeatures.learn(sample.postures.take(slice(constants.SAMPLE // 3)), layout.skeleton.links)
+        counts = np.bincount(sample.states, minlength=1 + len(labels) * constants.PHASES)
+
+        lag = round(constants.LAG * segments.rate)
+        network = backpropagation.untrained(len(features.mean), len(counts), random)
+        steps = int(np.clip(110 * len(segments.targets) ** 0.32, 250, 3000))
+        backpropagation.train(network, _batches(sampler, features, lag), steps, random)
+
+        shares = (counts / constants.SAMPLE).clip(0.01 / len(labels))
+        familiar = min(recognizer.threshold_, (recognizer.threshold_ + constants.STRICT) / 2)
+        return DetectorModel(
+            layout, labels, recognizer.model_, segments.rate, segments.normalisation, features, network, lag, shares,
+            segments.held, segments.log_durations(), familiar, self.sensitivity, self.lookahead,
+        )  # fmt: skip
+
+
+def _batches(sampler: StreamSampler, features: PostureFeatures, lag: int) -> Iterator[tuple[Floats, Ints]]:
+    """Endlessly, (ticks, batch, features) and the states of `lag` ticks before."""
+    shape = (constants.BATCH, constants.STEPS_AT_ONCE, constants.TICKS)
+    while True:
+        stream = sampler.sample(int(np.prod(shape)))
+        inputs = features.of(stream.postures).reshape(*shape, -1)
+        states = np.roll(stream.states, lag).reshape(shape)
+        yield from zip(inputs.transpose(1, 2, 0, 3), states.transpose(1, 2, 0), strict=True)

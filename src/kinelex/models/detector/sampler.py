@@ -1,0 +1,135 @@
+"""Endless training streams: the segments in random order, each performed a little differently.
+
+Shuffling leaves nothing to learn from the order of actions, and makes streams even of trimmed clips.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from kinelex.core.arrays import Bools, Floats, Ints
+from kinelex.core.skeleton import Skeleton
+from kinelex.models.detector import constants
+from kinelex.models.detector.constants import BACKGROUND, PHASES
+from kinelex.models.detector.segments import Segments
+from kinelex.preprocess.augmentation import Playback, draw_variations, vary_stream
+from kinelex.preprocess.postures import Postures
+
+# The stages in which a segment is played. It stands still at rest, in the pause, and when it settles.
+_REST, _LEAD, _RISE, _PAUSE, _FALL, _TAIL, _SETTLE, _STAGES = range(8)
+
+
+class SyntheticStream(NamedTuple):
+    postures: Postures
+    states: Ints  # (ticks,): what the network should say
+    spans: Ints  # (actions, 2): the first tick and the stop of each whole action
+    targets: Ints  # (actions,)
+
+
+class _Script(NamedTuple):
+    """What is played in each slot of a stream."""
+
+    segments: Ints
+    runs: Ints  # the slots of one run follow each other as recorded
+    idle: Bools  # whether somebody stands still instead
+    sources: Floats  # (slots, stages + 1): the recorded ticks between which each stage plays
+    durations: Floats  # (slots, stages), in ticks
+
+
+class StreamSampler:
+    """Makes up streams from `segments`. `mirrored` says which classes may be performed on the other side."""
+
+    def __init__(self, segments: Segments, mirrored: Bools, skeleton: Skeleton, random: np.random.Generator) -> None:
+        self.segments = segments
+        self.skeleton = skeleton
+        self.random = random
+        self.both_sides = Postures.joined([segments.postures, segments.postures.mirrored(skeleton.mirror_order)])
+        self.mirrored = np.r_[mirrored, mirrored.all()][segments.targets]
+        self.poses = segments.poses
+        self.lottery = _chances(segments.targets).cumsum()[:-1]
+        first, start, end, stop = segments.bounds.T
+        actions = segments.targets != BACKGROUND
+        continued = segments.tracklets[:-1] == segments.tracklets[1:]
+        # A clip that starts or ends with its action shows no resting, so its edges stand in for that.
+        self.bare_start = np.r_[True, ~continued] & (start - first < 1) & actions & ~self.poses
+        self.bare_end = np.r_[~continued, True] & (stop - end < 1) & actions & ~self.poses
+        chance = np.where(actions[:-1] & actions[1:], constants.CHAINING, constants.FOLLOWING)
+        self.following = np.r_[continued * chance, 0]
+
+    def sample(self, ticks: int) -> SyntheticStream:
+        """A new stream of this length."""
+        script = self._script(ticks)
+        starts = np.cumsum(script.durations) - script.durations.ravel()
+
+        # For each tick: the stage under way, counted through all slots, and the recorded tick that it has come to.
+        stage = np.searchsorted(starts, np.arange(ticks), "right") - 1
+        slot, part = np.divmod(stage, _STAGES)
+        pace = (np.diff(script.sources, axis=1) / script.durations).ravel()[stage]
+        at = script.sources[slot, part] + pace * (np.arange(ticks) - starts[stage])
+
+        targets = np.where(script.idle, BACKGROUND, self.segments.targets[script.segments])
+        acting = (targets[slot] != BACKGROUND) & (part >= _RISE) & (part <= _FALL)
+        states = acting * (1 + targets[slot] * PHASES + _phases(at, *script.sources[slot][:, [_RISE, _TAIL]].T))
+        spans = np.ceil(starts.reshape(-1, _STAGES)[:, [_RISE, _TAIL]]).astype(np.int64)
+        whole = (targets != BACKGROUND) & (spans[:, 1] <= ticks) & (spans[:, 1] > spans[:, 0])
+        return SyntheticStream(self._perform(script, stage, at, pace), states, spans[whole], targets[whole])
+
+    def _slots(self, ticks: int) -> Iterator[tuple[int, bool, bool]]:
+        """For somewhat more than `ticks`: a segment, whether it follows the last as recorded, and whether it idles."""
+        draw = self.random.random
+        lengths = np.ptp(self.segments.bounds, axis=1).clip(1)
+        left = 1.3 * ticks + 100
+        segment = 0
+        idle = True
+        while left > 0:
+            follows = not idle and draw() < self.following[segment]
+            segment = segment + 1 if follows else int(self.lottery.searchsorted(draw()))
+            idle = not follows and draw() < (constants.IDLERS_AMONG_POSES if self.poses[segment] else constants.IDLERS)
+            left -= lengths[segment]
+            yield segment, follows, idle
+
+    def _script(self, ticks: int) -> _Script:
+        random = self.random
+        order, follows, idle = map(np.array, zip(*self._slots(ticks), strict=True))
+        count = len(order)
+        first, start, end, stop = self.segments.bounds[order].T
+        middle = start + (end - start) * random.uniform(0.2, 0.8, count)
+        sources = np.column_stack([first, first, start, middle, middle, end, stop, stop])
+        sources[idle] = first[idle, None]
+        tempo = random.normal(0, constants.TEMPO, (count, 1)) + random.normal(0, constants.UNEVENNESS, (count, _STAGES))
+        durations = np.diff(sources, axis=1) * np.exp(tempo) + 1e-6
+        rests, pauses, settlings = random.lognormal(np.log(0.8 * self.segments.rate), 0.7, (3, count))
+        durations[:, _REST] += rests * self.bare_start[order] * (random.random(count) < constants.RESTS)
+        durations[:, _PAUSE] += pauses * (self.poses[order] | (random.random(count) < constants.PAUSES))
+        settles = self.bare_end[order] * (random.random(count) < constants.RESTS)
+        durations[:, _SETTLE] += settlings * (settles + 4 * idle)
+        durations[-1, _SETTLE] += ticks  # in case the script fell short
+        return _Script(order, np.cumsum(~follows) - 1, idle, sources, durations)
+
+    def _perform(self, script: _Script, stage: Ints, at: Floats, pace: Floats) -> Postures:
+        """The postures at the fractional ticks `at`, each run of them varied in its own way and perhaps mirrored."""
+        draw = self.random.random
+        slots = len(script.runs)
+        vanished = (pace == 0) & (draw(slots * _STAGES) < constants.VANISHINGS)[stage]
+        flipped = (np.bincount(script.runs, ~self.mirrored[script.segments]) == 0) & (draw(script.runs[-1] + 1) < 0.5)
+        # An idler must not stand in a taught pose, and may stand in any other.
+        contorted = np.bincount(script.runs, script.idle & (self.poses[script.segments] | (draw(slots) < 0.5))) > 0
+        recorded, _, dims = self.segments.postures.joints.shape
+        variations = draw_variations(self.skeleton, dims, self.segments.rate, contorted, self.random)
+        runs = script.runs[stage // _STAGES]
+        rows = np.minimum(at.astype(np.int64), recorded - 2)
+        playback = Playback(rows + recorded * flipped[runs], (at - rows).astype(np.float32), pace, runs, vanished)
+        return vary_stream(self.both_sides, playback, variations)
+
+
+def _phases(at: Floats, start: Floats, end: Floats) -> Ints:
+    return np.asarray(((at - start) / np.maximum(end - start, 1e-9) * PHASES).clip(0, PHASES - 1), np.int64)
+
+
+def _chances(targets: Ints) -> Floats:
+    """How often to draw each segment: each class by the root of its count, and background no more than all actions."""
+    counts = np.bincount(targets + 1)
+    shares = np.sqrt(counts)
+    shares[0] = min(shares[0], shares[1:].sum())
+    return np.asarray((shares / shares.sum())[targets + 1] / counts[targets + 1])

@@ -1,0 +1,139 @@
+"""Online Viterbi search over the network's states: background, or an action's phases in order.
+
+A phase may last any time, so slow, paused and held actions are one event each, and a repetition must pass through
+every phase again. Any action may follow any other at the same price. Prices are in nats.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Floats, Ints
+from kinelex.models.detector.constants import PHASES, SearchConstants
+
+_NEVER = -1e9
+
+# What each state gains in every tick; the price of starting each action; the mean and spread of its log length.
+Prices = tuple[Floats, Floats, Floats]
+_Paths = tuple[Floats, Ints, Ints, Ints]
+_Action = tuple[int, int, int]  # its class (or -1 for none), start and end
+
+
+class PhaseViterbi:
+    """Offers an action once the best path has left it for `wait` ticks."""
+
+    def __init__(self, prices: Prices, constants: SearchConstants, wait: int) -> None:
+        self.wait = wait
+        self.tick = 0  # how many have been taken
+        self._slack = constants.slack
+        # Of the best path to each state: its score, and when it began its present action and its present phase.
+        self._scores = np.r_[0, np.full(len(prices[0]) - 1, _NEVER)]
+        self._starts = np.zeros(len(self._scores), np.int64)
+        # A ring, by tick: the last (class, start, end) on the best path to background.
+        self._history = np.zeros((constants.memory, 3), np.int64)
+        paths = (self._scores, self._starts, np.zeros_like(self._starts), self._history)
+        self._arguments = (paths, prices, tuple(constants))
+        self._best = self._done = 0  # the best state, and the end of the last action that was offered
+
+    def advance(self, probabilities: Floats) -> _Action:
+        """Take ticks until an action is due, or else all of them. Gives its class (or -1), start and end."""
+        self.tick, self._best, due = _search(probabilities, *self._arguments, self.tick, self._done, self.wait)
+        return due
+
+    def settle(self, end: int, accepted: bool) -> None:
+        """Offer nothing up to `end` again. If the action was accepted, drop the paths that are still in it."""
+        self._done = end
+        if accepted:
+            self._scores[self._starts < end - self._slack] = _NEVER
+
+    def under_way(self) -> _Action:
+        """The class (or -1), start and end of the best path's present action, or else of one that is not yet due."""
+        if self._best:
+            return (self._best - 1) // PHASES, int(self._starts[self._best]), self.tick
+        target, start, end = self._history[(self.tick - 1) % len(self._history)].tolist()
+        return (target if end > self._done else -1), start, end
+
+
+@kernel
+def _search(
+    probabilities: Floats, paths: _Paths, prices: Prices, plain: Any, first: int, done: int, wait: int
+) -> tuple[int, int, _Action]:
+    constants = SearchConstants(*plain)
+    _, starts, _, history = paths
+    for tick in range(first, first + len(probabilities)):
+        free = _leave_actions(paths, prices[2], constants, tick)
+        best = _extend_paths(paths, probabilities[tick - first], free, prices, constants, tick)
+        target, start, end = _oldest_not_offered(history, starts[best], done, tick)
+        if target >= 0 and tick - end >= wait:
+            return tick + 1, best, (target, start, end)
+    return tick + 1, best, (-1, 0, 0)
+
+
+@kernel
+def _leave_actions(paths: _Paths, durations: Floats, constants: SearchConstants, tick: int) -> float:
+    """The best score for being between actions: to have been so already, or to leave an action's last phase."""
+    scores, starts, entered, history = paths
+    record = history[tick % len(history)]
+    for field in range(3):
+        record[field] = history[(tick - 1) % len(history), field]
+    free = scores[0]
+    for target, (usual, spread) in enumerate(durations):
+        last = (target + 1) * PHASES
+        if scores[last] > free:
+            unusual = (np.log(tick - starts[last]) - usual) / spread
+            price = min(constants.unusual * unusual * unusual, constants.most_unusual)
+            price += constants.haste * _haste(tick - entered[last], usual)
+            if scores[last] - price > free:
+                free = scores[last] - price
+                record[0], record[1], record[2] = target, starts[last], tick
+    return float(free)
+
+
+@kernel
+def _extend_paths(
+    paths: _Paths, row: Floats, free: float, prices: Prices, constants: SearchConstants, tick: int
+) -> int:
+    """Let each state stay or be entered, whichever is better, and emit this tick. Gives the best state."""
+    scores, starts, entered, _ = paths
+    gains, entry, durations = prices
+    scores[0] = free + np.log(row[0] + constants.floor) + gains[0]
+    starts[0] = tick
+    best = 0
+    for target in range(len(entry)):
+        first = 1 + target * PHASES
+        whole = 0.0
+        likeliest = 1e-30
+        for state in range(first, first + PHASES):
+            whole += row[state]
+            likeliest = max(likeliest, row[state])
+        for state in range(first + PHASES - 1, first - 1, -1):
+            offer = scores[state - 1] if state > first else free - entry[target]
+            if state > first and offer > scores[state]:
+                offer -= constants.haste * _haste(tick - entered[state - 1], durations[target, 0])
+            if offer > scores[state]:
+                scores[state] = offer
+                starts[state] = starts[state - 1] if state > first else tick
+                entered[state] = tick
+            # The likeliest phase gets its class's whole probability, or phases that look alike would split it.
+            scores[state] += np.log(row[state] * whole / likeliest + constants.floor) + gains[state]
+            best = state if scores[state] > scores[best] else best
+    highest = scores[best]
+    for state in range(len(scores)):
+        scores[state] -= highest
+    return best
+
+
+@kernel
+def _oldest_not_offered(history: Ints, start: int, done: int, tick: int) -> _Action:
+    """Go back along the path whose present action began at `start`. Gives a class (or -1), its start and its end."""
+    target = end = -1
+    while tick - start < len(history) and history[start % len(history), 2] > done:
+        target, start, end = history[start % len(history)]
+    return target, start, end
+
+
+@kernel
+def _haste(ticks: int, usual: float) -> float:
+    """The squared log of how much too brief a phase of `ticks` is, for an action whose log length is `usual`."""
+    return float(max(0.0, usual - np.log(max(ticks, 1) * PHASES)) ** 2)

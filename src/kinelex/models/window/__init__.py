@@ -1,0 +1,1 @@
+"""Any clip classifier, run online over sliding windows."""

@@ -1,0 +1,163 @@
+"""Made-up data: how another person might have done a recorded movement, and what a broken tracker sends.
+
+A movement is varied bone by bone, and put together again from the root outwards. `vary_clip` varies a whole clip, as
+calibration needs it, and `vary_stream` an endless stream of them, as a network's training does.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Bools, Floats, Ints
+from kinelex.core.skeleton import Skeleton
+from kinelex.preprocess.normalisation import bones_of
+from kinelex.preprocess.postures import Postures
+
+# Standard deviations in a clip.
+_RETIMING = 0.08  # of a limb, as a share of the clip
+_SWING = 0.3  # of the log of how widely it moves
+_DISTORTION = 0.25  # of its linear map, and of each bone's wobble beside that bone's own movement
+
+# Standard deviations in a stream.
+_TWIST = 0.12  # radians, about: of the whole body
+_BEND = 0.08  # of each bone from its parent
+_CONTORTION = 1.2  # of a bone that is contorted
+_BUILD = 0.04  # mean bones: of each joint's lasting offset
+_JITTER = 0.015  # and of its noise
+
+_CONTORTED_SHARE = 0.2  # of a contorted body's bones
+_FADE = 0.7  # seconds, at most, in which one run's posture gives way to the next
+
+
+class Playback(NamedTuple):
+    """What each tick of a made-up stream shows. All are (ticks,)."""
+
+    rows: Ints  # the recorded tick
+    shares: Floats  # how far on from there to the next
+    pace: Floats  # recorded ticks for each one played
+    runs: Ints  # the ticks of one run are varied alike
+    vanished: Bools  # whether the tracker sees nobody
+
+
+class Variations(NamedTuple):
+    """How each run of a made-up stream differs from the recording."""
+
+    links: Ints  # (joints - 1, 2): parent and child, parents first
+    root: int
+    maps: Floats  # (runs, joints, dims, dims): the linear map of the bone that ends there; the root's is for travel
+    offsets: Floats  # (runs, joints, dims)
+    jitters: Floats  # (runs,)
+    fades: Floats  # (runs,), in ticks
+    noise: Floats  # (any, joints + 1, dims): of the joints, and of the velocity
+
+
+def noise_clip(positions: Floats, bone: float, random: np.random.Generator) -> Floats:
+    """A clip's first pose throughout, with every joint thrown about at random by one to thirty times `bone`."""
+    return np.asarray(positions[0] + random.normal(0, bone * 30 ** random.random(), positions.shape), np.float32)
+
+
+def vary_clip(path: Floats, links: Ints, limbs: Ints, random: np.random.Generator) -> Floats:
+    """Evenly paced positions with each limb retimed, swung more or less widely, bent and shaken in its own way.
+
+    `links` and `limbs` are as `find_limbs` gives them.
+    """
+    frames, _, dims = path.shape
+    bones = bones_of(path, links)
+    bones[:, 0] = path[:, links[0, 1]]  # the root's own path
+    progress = np.linspace(0, 1, frames)
+    waves = np.sin(np.pi * np.outer(progress, np.arange(1, 7)))
+    for limb in np.split(bones, limbs[1:-1], axis=1):
+        at = np.clip(progress + waves[:, :2] @ random.normal(0, _RETIMING, 2), 0, 1) * (frames - 1)
+        retimed = np.tensordot(np.maximum(1 - np.abs(at[:, None] - np.arange(frames)), 0), limb, 1)
+        swung = retimed[0] + (retimed - retimed[0]) * random.lognormal(0, _SWING)
+        limb[:] = swung @ (np.eye(dims) + random.normal(0, _DISTORTION, (dims, dims)))
+    wobbles = random.normal(0, _DISTORTION, (waves.shape[1], *bones.shape[1:]))
+    bones += np.tensordot(waves, wobbles, 1) * bones.std(axis=0)
+    rebuilt = np.zeros_like(path)
+    for link, (parent, child) in enumerate(links):
+        rebuilt[:, child] = rebuilt[:, parent] + bones[:, link]
+    return rebuilt
+
+
+def draw_variations(
+    skeleton: Skeleton, dims: int, rate: float, contorted: Bools, random: np.random.Generator
+) -> Variations:
+    """For each run. A contorted one has limbs bent into quite another pose."""
+    runs = len(contorted)
+    joints = len(skeleton)
+    loose = np.setdiff1d(np.arange(joints), [skeleton.root, *skeleton.links[:, 1]])
+    links = np.vstack([np.column_stack([np.full_like(loose, skeleton.root), loose]), skeleton.links])
+    angles = np.where(contorted[:, None] & (random.random((runs, joints)) < _CONTORTED_SHARE), _CONTORTION, _BEND)
+    angles[:, skeleton.root] = _TWIST
+    spin = 0.35 * angles[..., None, None] * random.standard_normal((runs, joints, dims, dims))
+    spin -= spin.swapaxes(2, 3)
+    maps = np.linalg.solve(np.eye(dims) - spin, np.eye(dims) + spin)  # Cayley's rotations
+    maps[:, skeleton.root] += random.normal(0, _TWIST / 2, (runs, dims, dims))
+    for parent, child in links:
+        maps[:, child] = maps[:, child] @ maps[:, parent]
+    offsets = random.normal(0, _BUILD, (runs, joints, dims)).astype(np.float32)
+    jitters = random.exponential(_JITTER, runs).astype(np.float32)
+    fades = random.uniform(1, _FADE * rate, runs)
+    noise = random.standard_normal((509, joints + 1, dims), np.float32)
+    return Variations(links, skeleton.root, maps.astype(np.float32), offsets, jitters, fades, noise)
+
+
+def vary_stream(recorded: Postures, playback: Playback, variations: Variations) -> Postures:
+    """Play recorded postures, each run of them in its own variation."""
+    jitters = variations.jitters[playback.runs] * ~playback.vanished
+    joints = _varied_joints(recorded.joints, playback, variations, jitters)
+    velocity = _varied_velocity(recorded.velocity, playback, variations, jitters)
+    growth = (recorded.growth[playback.rows] * playback.pace).astype(np.float32)
+    return Postures(joints, velocity, growth, np.where(playback.vanished, 1, recorded.missing[playback.rows]))
+
+
+@kernel
+def _varied_joints(recorded: Floats, playback: Playback, variations: Variations, jitters: Floats) -> Floats:
+    links, _, maps, offsets, _, fades, noise = variations
+    _, joints, dims = recorded.shape
+    varied = np.zeros((len(playback.rows), joints, dims), np.float32)
+    pose = np.zeros((joints, dims), np.float32)
+    bent = np.zeros_like(pose)
+    jump = np.zeros_like(pose)
+    began = 0
+    for tick, run in enumerate(playback.runs):
+        cut = tick > 0 and run != playback.runs[tick - 1]
+        began = tick if cut else began
+        fading = np.float32(max(0.0, 1 - (tick - began + 1) / fades[run]))
+        shake = noise[tick % len(noise)]
+        _interpolate(recorded.reshape(len(recorded), -1), playback.rows[tick], playback.shares[tick], pose.reshape(-1))
+        for parent, joint in links:
+            for axis in range(dims):
+                value = bent[parent, axis]
+                for other in range(dims):
+                    value += maps[run, joint, axis, other] * (pose[joint, other] - pose[parent, other])
+                bent[joint, axis] = value
+                value += offsets[run, joint, axis]
+                if cut:  # the joint glides over from where the last run left it
+                    gap = varied[tick - 1, joint, axis] - value
+                    jump[joint, axis] = gap if gap == gap else 0
+                varied[tick, joint, axis] = value + fading * jump[joint, axis] + jitters[tick] * shake[joint, axis]
+    return varied
+
+
+@kernel
+def _varied_velocity(recorded: Floats, playback: Playback, variations: Variations, jitters: Floats) -> Floats:
+    dims = recorded.shape[1]
+    varied = np.empty((len(playback.rows), dims), np.float32)
+    velocity = np.empty(dims, np.float32)
+    for tick, run in enumerate(playback.runs):
+        _interpolate(recorded, playback.rows[tick], playback.shares[tick], velocity)
+        for axis in range(dims):
+            step = np.float32(0)
+            for other in range(dims):
+                step += variations.maps[run, variations.root, axis, other] * velocity[other]
+            shake = variations.noise[tick % len(variations.noise), -1, axis]
+            varied[tick, axis] = step * playback.pace[tick] + jitters[tick] * shake
+    return varied
+
+
+@kernel
+def _interpolate(table: Floats, row: int, share: np.float32, out: Floats) -> None:
+    for column in range(len(out)):
+        out[column] = table[row, column] + share * (table[row + 1, column] - table[row, column])

@@ -1,0 +1,88 @@
+"""A stream's ticks without the person's place, size and facing, using only the past."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kinelex._util.jit import kernel
+from kinelex.core.arrays import Bools, Floats, Ints
+from kinelex.core.skeleton import mirror_image
+from kinelex.preprocess.layout import Layout
+from kinelex.preprocess.normalisation import CENTROID, COUNT, RIGHT, SIZE, follow_body, relative_size, turn_points
+
+
+class Postures(NamedTuple):
+    """Successive ticks of one body, turned to face forward. Lengths are in mean bones."""
+
+    joints: Floats  # (ticks, joints, dims), from the root
+    velocity: Floats  # (ticks, dims): the root's step since the tick before
+    growth: Floats  # (ticks,): the relative change in apparent size, as of a person who walks towards a camera
+    missing: Floats  # (ticks,): the share of the joints that are not seen
+
+    @classmethod
+    def joined(cls, parts: Iterable["Postures"]) -> "Postures":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, ticks: slice | list[int]) -> "Postures":
+        return Postures(*(each[ticks] for each in self))
+
+    def mirrored(self, order: Ints) -> "Postures":
+        velocity = mirror_image(self.velocity[:, None], [0])[:, 0]
+        return self._replace(joints=mirror_image(self.joints, order), velocity=velocity)
+
+    def travel(self) -> Floats:
+        """(ticks, 1, dims): how far the root has come. Added to `joints`, it gives positions."""
+        return np.nan_to_num(self.velocity[:, None]).cumsum(axis=0)
+
+
+class Normalisation(NamedTuple):
+    """How a model follows a body; see `follow_body`."""
+
+    proportions: Floats  # (links,): the training people's build
+    size_memory: float = 2.0  # seconds
+    facing_memory: float = 1.0
+    glitch: float = 3.0  # the factor by which a size must be off, for the means to start afresh
+
+
+class OnlineNormalizer:
+    """Turns one tracklet's ticks into Postures, in blocks of any size."""
+
+    def __init__(self, layout: Layout, normalisation: Normalisation, rate: float) -> None:
+        self._body = (layout.skeleton.links, layout.facing_pairs, layout.skeleton.root)
+        proportions, size_memory, facing_memory, glitch = normalisation
+        self._rule = (proportions, size_memory * rate, facing_memory * rate, glitch)
+        self._state = (np.zeros(CENTROID + layout.dims), np.zeros(1), np.full(layout.dims, np.nan, np.float32))
+
+    def __call__(self, frames: Floats, seen: Bools) -> Postures:
+        return Postures(*_normalise(frames, seen, self._body, self._rule, self._state))
+
+
+@kernel
+def _normalise(frames: Floats, seen: Bools, body: Any, rule: Any, state: Any) -> tuple[Floats, ...]:
+    links, facing, root = body
+    proportions, size_memory, facing_memory, glitch = rule
+    means, last_size, last_root = state
+    ticks, joints, dims = frames.shape
+    centred = np.empty_like(frames)
+    velocity = np.empty((ticks, dims), np.float32)
+    growth = np.zeros(ticks, np.float32)
+    missing = np.zeros(ticks, np.float32)
+    for tick in range(ticks):
+        frame = frames[tick : tick + 1]
+        size = relative_size(frame, links, proportions, 1e-30)  # a bone of no length was not really seen
+        if size > 0:
+            follow_body(means, frame, size, facing, size_memory, facing_memory, glitch)
+            growth[tick] = (size - last_size[0]) / means[SIZE] if means[COUNT] > 1 else 0.0
+            last_size[0] = size
+        unit = 1 / means[SIZE] if means[SIZE] > 0 else 1.0
+        for axis in range(dims):
+            for joint in range(joints):
+                centred[tick, joint, axis] = (frame[0, joint, axis] - frame[0, root, axis]) * unit
+            velocity[tick, axis] = (frame[0, root, axis] - last_root[axis]) * unit
+            last_root[axis] = frame[0, root, axis]
+        turn_points(centred[tick], means[RIGHT], means[RIGHT + 1])
+        turn_points(velocity[tick : tick + 1], means[RIGHT], means[RIGHT + 1])
+        for joint in range(joints):
+            missing[tick] += 0 if seen[tick, joint] else 1 / joints
+    return centred, velocity, growth, missing
