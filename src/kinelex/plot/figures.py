@@ -22,7 +22,19 @@ _MOST_NUMBERED = 30  # classes whose matrix has numbers in its cells
 
 
 def confusion_matrix(predictions: Predictions, ax: Axes | None = None) -> Figure:
-    """How many clips of each action (rows) got each answer (columns). The shade is the share of the row."""
+    """How many clips of each action (rows) got each answer (columns). The shade is the share of the row.
+
+    Parameters
+    ----------
+    predictions : Predictions
+        Such as `Results.predictions` gives.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     counts = predictions.confusion
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     # Counts over many runs would not fit in the cells.
@@ -31,12 +43,37 @@ def confusion_matrix(predictions: Predictions, ax: Axes | None = None) -> Figure
 
 
 def probability_matrix(predictions: Predictions, ax: Axes | None = None) -> Figure:
-    """The mean probability that clips of each action (rows) gave to each action (columns), in per cent."""
+    """The mean probability that clips of each action (rows) gave to each action (columns), in per cent.
+
+    Parameters
+    ----------
+    predictions : Predictions
+        Such as `Results.predictions` gives.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     means = predictions.mean_probabilities
     return _matrix(means, 100 * means, predictions.classes, "mean probability, %", ax)
 
 
 def accuracy_by_subject(predictions: Predictions, ax: Axes | None = None) -> Figure:
+    """A bar for the share of each person's clips that were named rightly.
+
+    Parameters
+    ----------
+    predictions : Predictions
+        Of clips whose `subject` is known.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     if not (accuracies := predictions.accuracy_by_subject):
         raise KinelexError("The subjects of these clips are not known. Set each Recording's subject.")
     with styled(ax, (5.6, 3.2), accuracies) as ax:
@@ -50,7 +87,19 @@ def accuracy_by_subject(predictions: Predictions, ax: Axes | None = None) -> Fig
 
 
 def learning_curve(curve: LearningCurve, ax: Axes | None = None) -> Figure:
-    """Accuracy against the examples of each action, with one standard deviation over the runs."""
+    """Accuracy against the examples of each action, with one standard deviation over the runs.
+
+    Parameters
+    ----------
+    curve : LearningCurve
+        Such as `kinelex.evaluation.learning_curve` gives.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     accuracy, spread = np.array(curve.accuracy), np.array(curve.spread)
     with styled(ax, (5.6, 3.2)) as ax:
         low, high = np.clip([accuracy - spread, accuracy + spread], 0, 100)
@@ -65,7 +114,19 @@ def learning_curve(curve: LearningCurve, ax: Axes | None = None) -> Figure:
 
 
 def sweep(results: Results, ax: Axes | None = None) -> Figure:
-    """The first figure of each entry that has a `cell`: its first setting across, and a line for each of the others."""
+    """The first figure of each entry that has a `cell`: its first setting across, and a line for each of the others.
+
+    Parameters
+    ----------
+    results : Results
+        Of experiments that have a `cell`, such as {"W": 3, "K": 625}.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     entries = [entry for entry in results.entries if entry.cell]
     if not entries:
         raise KinelexError("These results hold no sweep. Give their experiments a `cell`.")
@@ -87,7 +148,21 @@ def sweep(results: Results, ax: Axes | None = None) -> Figure:
 
 
 def timeline(tracks: Mapping[str, Sequence[Event]], ax: Axes | None = None, *, legend: bool = True) -> Figure:
-    """A row of events for each name, as in {"labelled": truth, "detected": found}."""
+    """A row of events for each name, against time.
+
+    Parameters
+    ----------
+    tracks : dict of str to list of Event
+        Such as {"labelled": truth, "detected": found}.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    legend : bool, default True
+        Whether to say which label has which colour.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     labels = sorted({event.label for events in tracks.values() for event in events}, key=str)
     with styled(ax, (9, 0.9 + 0.35 * len(tracks) + 0.07 * min(len(labels), _MOST_NUMBERED)), [*tracks, *labels]) as ax:
         colours = {label: colour(index) for index, label in enumerate(labels)}

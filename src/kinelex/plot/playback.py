@@ -11,7 +11,17 @@ from kinelex.plot.scene import Scene, Tracks
 
 
 def show(people: Recording | Sequence[Recording], path: str | os.PathLike[str], tracks: Tracks | None = None) -> None:
-    """Write an .html player or a .gif of these people. `tracks` are rows of events, as in {"detected": events}."""
+    """Write recordings as an animated skeleton.
+
+    Parameters
+    ----------
+    people : Recording or list of Recording
+        Those of one scene.
+    path : str or path
+        An .html, for a player that needs no other file, or a .gif.
+    tracks : dict of str to list of Event, optional
+        Rows of events for the timeline, as in {"detected": events}.
+    """
     people = [people] if isinstance(people, Recording) else people
     suffix = check_suffix(path)
     scene = Scene.of(people, tracks)

@@ -65,7 +65,19 @@ def report(
     title: str = "Evaluation",
     subtitle: str = "",
 ) -> None:
-    """Write every figure of `results`, and the detail of its foremost experiments, with `curve` if there is one."""
+    """Write an HTML page with every figure of `results`, and the detail of its foremost experiments.
+
+    Parameters
+    ----------
+    results : Results
+        Such as `evaluate`, `score`, `benchmark` and `run` give.
+    path : str or path
+        The page to write. It needs no other file.
+    curve : LearningCurve, optional
+        Adds a figure of accuracy against the number of examples.
+    title, subtitle : str
+        The page's heading, and a line below it.
+    """
     featured = results.foremost
     with warnings.catch_warnings():
         # The browser, not Matplotlib, will write the letters.
