@@ -15,6 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # But np.isfinite, which Numba computes from x - x, is then always true: use np.isnan, or abs(x) < np.inf.
 # Without inlining, a kernel calls one copy of another when just compiled and a differently ordered one when cached.
 _OPTIONS = {"forceinline": True, "nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+_OPTIONS["no_cfunc_wrapper"] = True  # no kernel is called from C, and that copy of each would take time to compile
 _CACHE_LINE = 64  # bytes
 
 

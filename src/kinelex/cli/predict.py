@@ -71,6 +71,6 @@ def _recognized(
     """All at once; but one at a time if any does not fit the model, so that it costs the others nothing."""
     with problems.caught():
         return list(
-            zip(batch, model.recognize_all([clip for _, clip in batch], closest=closest, quiet=True), strict=True)
+            zip(batch, model.recognize_all([clip for _, clip in batch], closest=closest, notes=False), strict=True)
         )
     return [each for item in batch for each in _recognized(model, [item], closest, problems)] if len(batch) > 1 else []

@@ -62,12 +62,10 @@ class Model(ABC):
         """The `Recognition` of one clip, whose label is None for movement that was not taught."""
         return self.recognize_all([clip])[0]
 
-    def recognize_all(
-        self, clips: Iterable[Recording], *, closest: bool = False, quiet: bool = False
-    ) -> list[Recognition]:
+    def recognize_all(self, clips: Iterable[Recording], closest: bool = False, notes: bool = True) -> list[Recognition]:
         """A `Recognition` for each clip. One with nobody in it is unknown, with a score of 0.
 
-        With `closest`, every other clip gets the likeliest label. With `quiet`, no note names joints never seen.
+        With `closest`, every other clip gets the likeliest label. Without `notes`, unseen joints are not named.
         """
         clips = as_recordings(clips)
         answers = [Recognition(None, 0.0)] * len(clips)
@@ -75,5 +73,5 @@ class Model(ABC):
             for index, row, familiar in zip(shown, *self.assess([clips[index] for index in shown]), strict=True):
                 label = self.labels[row.argmax()].item() if familiar or closest else None
                 answers[index] = Recognition(label, float(row.max()))
-        note_unseen({} if quiet else self.layout.unseen(clips))
+        note_unseen(self.layout.unseen(clips) if notes else {})
         return answers

@@ -75,9 +75,9 @@ def _describe(paths: Floats, mirrored: Floats, learnt: Signature, signatures: Fl
         covariance.covariance(motion, axes, constants.flattening, kept, reversed_)
         for limb in range(limbs):
             own = slice(rows_per_link * anatomy.limbs[limb], rows_per_link * anatomy.limbs[limb + 1])
-            votes = prototypes.closeness(motion[own], all_prototypes[own], constants.faint)
+            votes, best = prototypes.closeness(motion[own], all_prototypes[own], constants.faint)
             at = covariance.SIZE + limb * prototypes.SIZE
-            prototypes.soft_histograms(votes, constants.inverse_temperature, weight, kept[at:], reversed_[at:])
+            prototypes.soft_histograms(votes, best, constants.inverse_temperature, weight, kept[at:], reversed_[at:])
         scale = np.float32(1 / np.sqrt(np.dot(kept, kept)))
         for half in range(2):
             for entry in range(len(kept)):

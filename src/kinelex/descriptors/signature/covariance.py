@@ -34,11 +34,12 @@ def covariance(motion: Floats, axes: Floats, flattening: float, kept: Floats, re
     twice = np.float32(np.sqrt(2 / (_squares(evens) + _squares(odds) + 2 * _squares(mixed))))
     once = twice / np.float32(np.sqrt(2))
     for row in range(AXES):
+        kept_row, reversed_row = kept[row * AXES :], reversed_[row * AXES :]
         for column in range(AXES):
             below, above = evens[row, column], odds[row, column]  # both are read, so that the loop vectorises
-            kept[row * AXES + column] = twice * (below if column < row else above)
-            reversed_[row * AXES + column] = twice * mixed[row, column]
-        kept[row * AXES + row] = once * evens[row, row]
+            kept_row[column] = twice * (below if column < row else above)
+            reversed_row[column] = twice * mixed[row, column]
+        kept_row[row] = once * evens[row, row]
         kept[AXES * AXES + row] = once * odds[row, row]
         reversed_[AXES * AXES + row] = 0
 

@@ -52,7 +52,7 @@ def _places_and_speeds(sides: _Sides, slow_clip: float) -> tuple[Floats, Floats]
     place = np.empty((joints, dims, 2 * FRAMES), np.float32)
     speed = np.empty_like(place)
     energy = np.float32(0)
-    for joint, axis, side in np.ndindex(joints, dims, 2):
+    for side, joint, axis in np.ndindex(2, joints, dims):
         here = place[joint, axis, side * FRAMES :]
         step = speed[joint, axis, side * FRAMES :]
         for frame in range(FRAMES):

@@ -22,8 +22,8 @@ def draw_prototypes(frames: Floats, faint: float, random: np.random.Generator) -
 
 
 @kernel
-def closeness(motion: Floats, prototypes: Floats, faint: float) -> Floats:
-    """(PROTOTYPES, FRAMES) of x.p - |p|^2 / 2, which is most for the nearest, with each frame x near unit length."""
+def closeness(motion: Floats, prototypes: Floats, faint: float) -> tuple[Floats, Floats]:
+    """(PROTOTYPES, FRAMES) of x.p - |p|^2 / 2, with each frame x near unit length; and its most, for the nearest."""
     frames = np.empty((len(motion), FRAMES), np.float32)
     scales = np.full(FRAMES, faint**2, np.float32)
     offsets = np.zeros(PROTOTYPES, np.float32)
@@ -35,29 +35,30 @@ def closeness(motion: Floats, prototypes: Floats, faint: float) -> Floats:
             offsets[prototype] += np.float32(0.5) * prototypes[row, prototype] ** 2
     for column in range(FRAMES):
         scales[column] = 1 / np.sqrt(scales[column])
-    products: Floats = np.dot(prototypes.T, frames)
+    products = np.dot(prototypes.T, frames)
+    best = np.full(FRAMES, -1e9, np.float32)
     for prototype in range(PROTOTYPES):
         for column in range(FRAMES):
             products[prototype, column] = products[prototype, column] * scales[column] - offsets[prototype]
-    return products
+            best[column] = max(best[column], products[prototype, column])
+    return products, best
 
 
 @kernel
-def soft_histograms(votes: Floats, inverse_temperature: float, weight: float, kept: Floats, reversed_: Floats) -> None:
+def soft_histograms(
+    votes: Floats, best: Floats, inverse_temperature: float, weight: float, kept: Floats, reversed_: Floats
+) -> None:
     """Write the square root of each stage's share of the frames' votes. `votes` starts as their `closeness`."""
-    best = np.full(FRAMES, -1e9, np.float32)
     totals = np.zeros(FRAMES, np.float32)
-    for prototype in range(PROTOTYPES):
-        for column in range(FRAMES):
-            best[column] = max(best[column], votes[prototype, column])
     for prototype in range(PROTOTYPES):
         for column in range(FRAMES):
             vote = np.float32(1) + np.float32(inverse_temperature) * (votes[prototype, column] - best[column])
             votes[prototype, column] = max(vote, np.float32(0.01)) ** 8  # (1 + x)^8 vectorises, unlike exp(8 x)
             totals[column] += votes[prototype, column]
     weights = np.empty((2 * _STAGES, FRAMES), np.float32)
-    for stage, column in np.ndindex(weights.shape):
-        weights[stage, column] = _STAGES_OF_BOTH_SIDES[stage, column] / totals[column]
+    for stage in range(2 * _STAGES):
+        for column in range(FRAMES):
+            weights[stage, column] = _STAGES_OF_BOTH_SIDES[stage, column] / totals[column]
     shares = np.dot(weights, votes.T).ravel()
     scale = np.float32(np.sqrt(weight / _STAGES) / 2)
     for entry in range(SIZE):
