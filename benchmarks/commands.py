@@ -51,12 +51,15 @@ def first_demo():
 
 def clip_cases(folder, count, joints, classes, small):
     clips = synthetic_clips(count, joints=joints, classes=classes)
-    data, ours, theirs = folder / "data", folder / "model.klx", folder / "model.pickle"
+    data = folder / "data"
+    ours = folder / "model.klx"
+    theirs = folder / "model.pickle"
     for clip, label in zip(clips.recordings, clips.annotations, strict=True):
         (data / label).mkdir(parents=True, exist_ok=True)
         kx.write(clip, data / label / f"{clip.name}.csv")
     size = f"{count:,} clips, {joints} joints, {classes} classes"
-    train, peer = command("train", data, "-o", ours), python("-c", PEER_TRAIN, ROOT, data, theirs)
+    train = command("train", data, "-o", ours)
+    peer = python("-c", PEER_TRAIN, ROOT, data, theirs)
     yield Case("train (detector and recogniser)", "cli", size, train, "MiniRocket script", peer, once=not small)
     if not ours.exists():  # the case above was not picked
         train()
@@ -68,7 +71,8 @@ def clip_cases(folder, count, joints, classes, small):
 
 
 def stream_cases(folder, setting):
-    data, model = folder / "data", folder / "model.klx"
+    data = folder / "data"
+    model = folder / "model.klx"
     streams = write_streams(data, synthetic_streams(setting.size(10, quick=2)))
     pairs = zip(streams.recordings, streams.annotations, strict=True)
     write_labels(data / "labels.csv", [Mark.of(f"{take.name}.csv", each) for take, events in pairs for each in events])

@@ -23,7 +23,8 @@ kx.DAMClassifier(16, 5, 30).fit(clips.recordings, clips.labels)
 
 def cases(setting):
     clips = action3d.action_set(setting.dataset("msr-action3d"), "AS1")
-    train, test = clips.take(clips.subjects % 2 == 1), clips.take(clips.subjects % 2 == 0)
+    train = clips.take(clips.subjects % 2 == 1)
+    test = clips.take(clips.subjects % 2 == 0)
     yield from maps(train, setting)
     yield fit_and_predict("Action3D AS1", train, test, target=3)
     yield from predictions(train, test)
@@ -38,7 +39,10 @@ def maps(train, setting):
     model = kx.DAMClassifier(**kx.DAMClassifier.LITERAL).fit(train.recordings, train.labels)
     vocabulary = model.model_.vocabulary
     windows = vocabulary.windows(vocabulary.directions(train.recordings[: setting.size(len(train), quick=20)])[0])
-    points, grid, epochs, found = windows.reshape(-1, windows.shape[2]), model.grid, model.epochs, {}
+    points = windows.reshape(-1, windows.shape[2])
+    grid = model.grid
+    epochs = model.epochs
+    found = {}
 
     def ours():
         found["ours"] = train_som(points, grid, epochs, np.random.default_rng(0))
@@ -108,12 +112,14 @@ def large(setting):
         kx.DAMClassifier(16, 5, 30).fit(clips.recordings, clips.labels)
 
     clips = setting.dataset("msrc12").clips()
-    size, fresh = f"{len(clips)} clips", python("-c", READ_AND_TRAIN, folder)
+    size = f"{len(clips)} clips"
+    fresh = python("-c", READ_AND_TRAIN, folder)
     baseline = "reading alone at 100 MB/s", megabytes / 100
     yield Case("MSRC-12 read and DAM fit", "python", size, fresh, *baseline, once=True, most_megabytes=1000)
 
     half = clips.take(np.arange(0, len(clips), setting.size(2, quick=20)))
-    size, peer = f"MSRC-12, {len(half)} clips", partial(MiniRocket().fit, half.recordings, half.labels)
+    size = f"MSRC-12, {len(half)} clips"
+    peer = partial(MiniRocket().fit, half.recordings, half.labels)
     yield Case("DAM fit", "python", size, partial(fit, half), "MiniRocket", peer, once=True)
 
     once = synthetic_clips(setting.size(MSRC12_CLIPS, quick=100), classes=12, frames=MSRC12_FRAMES)

@@ -36,7 +36,9 @@ def cases(setting):
 
 
 def _compared(name, train, test):
-    ours, peer, found = kx.Detector(), SlidingMiniRocket(), {}
+    ours = kx.Detector()
+    peer = SlidingMiniRocket()
+    found = {}
 
     def detecting(model):
         return lambda: found.update({id(model): [model.detect(recording) for recording in test.recordings]})
@@ -65,8 +67,11 @@ def _compared(name, train, test):
 
 def pushes(name, detector, clips, recording):
     """One run pushes the whole recording, so that the calls which settle events count too. Times are for 500 calls."""
-    classifier, stream = MiniRocket().fit(clips.recordings, clips.labels), detector.stream()
-    frames, period, rounds = list(recording.positions), 1 / FPS, -(-len(recording) // PUSHES)
+    classifier = MiniRocket().fit(clips.recordings, clips.labels)
+    stream = detector.stream()
+    frames = list(recording.positions)
+    period = 1 / FPS
+    rounds = -(-len(recording) // PUSHES)
 
     clock = count()
 
@@ -91,7 +96,8 @@ def pushes(name, detector, clips, recording):
 
 
 def _long_stream(corpus, seconds):
-    stream, frames = kx.Detector().fit(corpus.recordings, corpus.annotations).stream(), corpus.recordings[0].positions
+    stream = kx.Detector().fit(corpus.recordings, corpus.annotations).stream()
+    frames = corpus.recordings[0].positions
 
     def push(first, stop):
         for index in range(first, stop):

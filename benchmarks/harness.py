@@ -124,7 +124,8 @@ def _best_time(job: Job, budget: float) -> float:
 
 def _watched(job: Job) -> tuple[float, float]:
     """One run's seconds, and the most megabytes by which it raised resident memory, child processes included."""
-    samples, done = [_resident()], threading.Event()
+    samples = [_resident()]
+    done = threading.Event()
 
     def watch() -> None:
         # Looking for children is slow where many processes run, so the watcher rests 30 times as long as it works.
@@ -142,7 +143,8 @@ def _watched(job: Job) -> tuple[float, float]:
 
 
 def _resident() -> int:
-    me, total = psutil.Process(), 0
+    me = psutil.Process()
+    total = 0
     for process in [me, *me.children(recursive=True)]:
         with suppress(psutil.Error):  # a child may end at any moment
             total += process.memory_info().rss

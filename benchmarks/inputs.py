@@ -4,16 +4,20 @@ import numpy as np
 
 from kinelex import Corpus, Event, Recording, Skeleton
 
-MSRC12_CLIPS, MSRC12_FRAMES = 6_229, 80  # its segments, and about their mean length
+# MSRC-12's segments, and about their mean length.
+MSRC12_CLIPS = 6_229
+MSRC12_FRAMES = 80
 FPS = 30
 
 
 def synthetic_skeleton(joints):
     """The Kinect's 20 joints, and beyond them chains of four from the hands, as fingers are."""
     body = Skeleton.named("kinect-v1")
-    names, bones = list(body.joints), list(body.bones)
+    names = list(body.joints)
+    bones = list(body.bones)
     for number in range(joints - len(body)):
-        side, place = ("left", "right")[number % 2], number // 2
+        side = ("left", "right")[number % 2]
+        place = number // 2
         names.append(f"{side}_extra{place}")
         bones.append((f"{side}_extra{place - 1}" if place % 4 else f"{side}_hand", names[-1]))
     return Skeleton(names, bones) if joints > len(body) else body
@@ -21,14 +25,17 @@ def synthetic_skeleton(joints):
 
 def synthetic_clips(count=400, *, joints=20, classes=10, frames=60, seed=0):
     """Trimmed clips by ten subjects, in which each class swings the bones in its own way. Seeds share the classes."""
-    skeleton, world = synthetic_skeleton(joints), np.random.default_rng(0)
+    skeleton = synthetic_skeleton(joints)
+    world = np.random.default_rng(0)
     rest = world.normal(0, 0.12, (joints, 3))
     swings = world.normal(0, 0.04, (classes, 3, joints, 3)) * (world.random((classes, 1, joints, 1)) < 0.4)
     ancestry = np.eye(joints)
     for parent, child in skeleton.tree:
         ancestry[child] += ancestry[parent]
-    rest, swings = ancestry @ rest, (ancestry @ swings).astype(np.float32)
-    random, clips = np.random.default_rng([1, seed]), []
+    rest = ancestry @ rest
+    swings = (ancestry @ swings).astype(np.float32)
+    random = np.random.default_rng([1, seed])
+    clips = []
     for index in range(count):
         phase = np.linspace(0, 1, int(frames * random.uniform(0.7, 1.3))) ** random.uniform(0.8, 1.25)
         waves = np.sin(np.pi * phase[:, None] * [1, 2, 3]) * random.uniform(0.7, 1.3, 3)
@@ -41,9 +48,13 @@ def synthetic_clips(count=400, *, joints=20, classes=10, frames=60, seed=0):
 def synthetic_streams(count=10, *, events=20, joints=20, classes=10, frames=60, seed=0):
     """Long recordings of such clips in a random order, with a second of standing before each."""
     clips = synthetic_clips(count * events, joints=joints, classes=classes, frames=frames, seed=seed)
-    random, recordings, annotations = np.random.default_rng([2, seed]), [], []
+    random = np.random.default_rng([2, seed])
+    recordings = []
+    annotations = []
     for number, chosen in enumerate(random.permutation(len(clips)).reshape(count, events)):
-        pieces, labelled, frame = [], [], 0
+        pieces = []
+        labelled = []
+        frame = 0
         for index in chosen:
             clip = clips.recordings[index]
             pieces += [clip.positions[0] + random.normal(0, 0.004, (FPS, joints, 3)), clip.positions]

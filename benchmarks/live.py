@@ -62,8 +62,10 @@ def cases(setting: Setting) -> Iterator[Case]:
 
 
 def _crowd_case(pool: Executor, server: psutil.Process, port: int, scripts: list[Script], target: bool) -> Case:
-    frames, events = sum(len(script.lines) for script in scripts), sum(len(script.settling) for script in scripts)
-    outcomes, cpu = [], []
+    frames = sum(len(script.lines) for script in scripts)
+    events = sum(len(script.settling) for script in scripts)
+    outcomes = []
+    cpu = []
 
     def run() -> None:
         before = sum(server.cpu_times()[:2])
@@ -82,7 +84,8 @@ def _crowd_case(pool: Executor, server: psutil.Process, port: int, scripts: list
         taken, delays = outcomes[0]
         return taken == frames and len(delays) == events and bool(np.percentile(delays, 99) <= DEADLINE)
 
-    seconds, size = len(scripts[0].lines) / FPS, f"{len(scripts)} streams at {FPS} fps"
+    seconds = len(scripts[0].lines) / FPS
+    size = f"{len(scripts)} streams at {FPS} fps"
     check = in_time if target else None
     return Case("Serve WebSocket", "server", size, run, "real time", seconds, once=True, remark=remark, as_good=check)
 
@@ -166,7 +169,8 @@ def _stdin_case(path: Path, model: kx.Detector, recording: kx.Recording, count: 
         for frame in map(json.loads, lines):
             stream.push([joint or [np.nan] * 3 for joint in frame["positions"]], frame["time"])
 
-    size, peer = f"{count} frames, start-up included", "a loop of json.loads and push, already started"
+    size = f"{count} frames, start-up included"
+    peer = "a loop of json.loads and push, already started"
     return Case("Serve standard input", "cli", size, run, peer, by_hand, calls=count, once=True)
 
 

@@ -17,7 +17,8 @@ def as_series(positions):
     if np.isnan(positions).any():
         positions = np.nan_to_num(fill_gaps(positions, np.arange(len(positions), dtype=float), np.inf))
     at = np.linspace(0, len(positions) - 1, FRAMES)
-    before, share = at.astype(int), (at % 1).astype(np.float32)[:, None, None]
+    before = at.astype(int)
+    share = (at % 1).astype(np.float32)[:, None, None]
     resampled = (1 - share) * positions[before] + share * positions[np.minimum(before + 1, len(positions) - 1)]
     return (resampled - resampled[:, 0].mean(axis=0)).reshape(FRAMES, -1).T
 
@@ -43,7 +44,8 @@ class SlidingMiniRocket:
     def fit(self, corpus):
         durations = [event.duration for events in corpus.events for event in events]
         self.lengths = np.percentile(durations, [15, 50, 85])
-        clips, background = corpus.clips(), []
+        clips = corpus.clips()
+        background = []
         for recording, events in zip(corpus.recordings, corpus.events, strict=True):
             windows = self._windows(recording)
             apart = overlaps(events, windows).max(axis=0, initial=0) < 0.3
@@ -57,12 +59,14 @@ class SlidingMiniRocket:
 
     def detect(self, recording):
         """The windows that beat the background, the best first, less those that overlap a better one."""
-        windows, kept = self._windows(recording), []
+        windows = self._windows(recording)
+        kept = []
         if not windows:
             return []
         scores = self.pipeline.decision_function(as_panel([recording.between(w.start, w.end) for w in windows]))
         for index in np.argsort(-scores.max(axis=1)):
-            window, target = windows[index], scores[index].argmax()
+            window = windows[index]
+            target = scores[index].argmax()
             shared = (min(window.end, other.end) - max(window.start, other.start) for other in kept)
             if (
                 target < len(self.classes)

@@ -17,13 +17,15 @@ def cases(setting):
         yield from beside_minirocket(title, clips.take(clips.subjects % 2 == 1), clips.take(clips.subjects % 2 == 0))
     for title, shape in (("133 joints", {"joints": 133}), ("100 classes", {"classes": 100})):
         count = setting.size(1000, quick=200)
-        train, test = synthetic_clips(count, **shape), synthetic_clips(count // 2, **shape, seed=1)
+        train = synthetic_clips(count, **shape)
+        test = synthetic_clips(count // 2, **shape, seed=1)
         yield from beside_minirocket(title, train, test, targets=(1, 1, 1))
     yield from growth(setting)
 
 
 def beside_minirocket(title, train, test, targets=(2, 3, 20)):
-    ours, theirs = kx.Recognizer(), MiniRocket()
+    ours = kx.Recognizer()
+    theirs = MiniRocket()
     fits = [partial(model.fit, train.recordings, train.labels) for model in (ours, theirs)]
     yield Case("Recognizer fit", "python", f"{title}, {len(train)} clips", fits[0], "MiniRocket", fits[1], targets[0])
     for clips, target in zip((test.recordings, test.recordings[:1]), targets[1:], strict=True):
@@ -34,8 +36,11 @@ def beside_minirocket(title, train, test, targets=(2, 3, 20)):
 
 def growth(setting):
     clips = synthetic_clips(10 * setting.size(MSRC12_CLIPS, quick=100), classes=12, frames=MSRC12_FRAMES)
-    tenth, small, large = clips.take(range(len(clips) // 10)), kx.Recognizer(), kx.Recognizer()
-    size, megabytes = f"{len(clips)} clips", sum(clip.positions.nbytes for clip in clips.recordings) / 1e6
+    tenth = clips.take(range(len(clips) // 10))
+    small = kx.Recognizer()
+    large = kx.Recognizer()
+    size = f"{len(clips)} clips"
+    megabytes = sum(clip.positions.nbytes for clip in clips.recordings) / 1e6
     yield Case(
         "Recognizer fit",
         "python",

@@ -31,7 +31,8 @@ def evaluation(setting):
     clips = synthetic_clips(setting.size(400, quick=100))
 
     def peer():
-        panel, folds = as_panel(clips.recordings), GroupKFold(5)
+        panel = as_panel(clips.recordings)
+        folds = GroupKFold(5)
         cross_val_predict(MiniRocketClassifier(n_jobs=2), panel, clips.labels, groups=clips.subjects, cv=folds)
 
     size = f"{len(clips)} clips, 5 folds"
@@ -46,12 +47,14 @@ def evaluation(setting):
             ["benchmark", "msr-action3d", "--data", setting.data, "--protocol", "all-splits", "--max-runs", runs],
         ),
     ]:
-        shared, alone = command(*arguments, "--jobs", 2), command(*arguments)
+        shared = command(*arguments, "--jobs", 2)
+        alone = command(*arguments)
         yield Case(f"{feature} --jobs 2", "cli", size, shared, "the same in one process", alone, once=True)
 
 
 def reports(setting, folder):
-    page, peer = folder / "report.html", "scikit-learn's confusion matrix alone"
+    page = folder / "report.html"
+    peer = "scikit-learn's confusion matrix alone"
     large = synthetic_clips(setting.size(2000, quick=200), joints=133, classes=setting.size(100, quick=20))
     for corpus in (synthetic_clips(200), large):
         assessment = evaluate(corpus, folds=2)
@@ -61,22 +64,28 @@ def reports(setting, folder):
         theirs = partial(plain_confusion_matrix, predictions, folder / "matrix.svg")
         yield Case("report", "python", size, ours, peer, theirs, remark=partial(file_size, page))
     arguments = ["evaluate", setting.data / "utkinect"]
-    ours, theirs = command(*arguments, "--report", page), command(*arguments)
+    ours = command(*arguments, "--report", page)
+    theirs = command(*arguments)
     yield Case("evaluate --report", "cli", "UTKinect", ours, "without the report", theirs, once=True)
 
 
 def animations(setting, folder):
-    page, gif, file = folder / "show.html", folder / "show.gif", folder / "take.csv"
+    page = folder / "show.html"
+    gif = folder / "show.gif"
+    file = folder / "take.csv"
     for events, joints in ((4, 20), (setting.size(1200, quick=20), 20), (setting.size(200, quick=4), 133)):
         corpus = synthetic_streams(1, events=events, joints=joints)
-        [take], tracks = corpus.recordings, {"labelled": corpus.annotations[0]}
+        [take] = corpus.recordings
+        tracks = {"labelled": corpus.annotations[0]}
         size = f"{len(take) / FPS:.0f} s, {joints} joints"
-        ours, write = partial(kx.plot.show, take, page, tracks), partial(kx.write, [take], file)
+        ours = partial(kx.plot.show, take, page, tracks)
+        write = partial(kx.write, [take], file)
         yield Case("show, HTML", "python", size, ours, "writing it as CSV", write, remark=partial(file_size, page))
         write()
         yield Case("show, HTML", "cli", size, command("show", file, "-o", page), MATPLOTLIB, IMPORTS)
         if events == 4 and joints == 20:
-            ours, theirs = partial(kx.plot.show, take, gif, tracks), partial(plain_gif, take, folder / "plain.gif")
+            ours = partial(kx.plot.show, take, gif, tracks)
+            theirs = partial(plain_gif, take, folder / "plain.gif")
             yield Case("show, GIF", "python", size, ours, "Matplotlib's FuncAnimation", theirs)
 
 

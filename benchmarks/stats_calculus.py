@@ -65,14 +65,17 @@ def training(model, symbols, iterations=20):
 def hmmlearn_fit(guess, sequences, iterations):
     peer = CategoricalHMM(len(guess.start), n_iter=iterations, tol=-np.inf, init_params="", implementation="scaling")
     peer.n_features = guess.emissions.shape[1]
-    peer.startprob_, peer.transmat_, peer.emissionprob_ = guess.start, guess.transitions, guess.emissions
+    peer.startprob_ = guess.start
+    peer.transmat_ = guess.transitions
+    peer.emissionprob_ = guess.emissions
     peer.fit(np.concatenate(sequences)[:, None], [len(sequence) for sequence in sequences])
 
 
 def clustering(points, quantile, iterations=100):
     preference = -np.quantile(pdist(points, "sqeuclidean"), quantile)
     peer = AffinityPropagation(damping=0.8, max_iter=iterations, convergence_iter=iterations, preference=preference)
-    ours, peaks = partial(find_exemplars, points, quantile, iterations=iterations, patience=iterations), []
+    ours = partial(find_exemplars, points, quantile, iterations=iterations, patience=iterations)
+    peaks = []
 
     def theirs():
         with warnings.catch_warnings(action="ignore"):  # it is kept from converging, so that both do equal work
@@ -109,10 +112,13 @@ def recognition(name, train, test):
 
 
 def detection(corpus):
-    train, recording = corpus.take(corpus.subjects <= 5), max(corpus.recordings, key=len)
+    train = corpus.take(corpus.subjects <= 5)
+    recording = max(corpus.recordings, key=len)
     fit = partial(kx.StatsCalculusDetector().fit, train.recordings, train.annotations)
-    peer_fit, peer_name = partial(SlidingMiniRocket().fit, train), "sliding MiniRocket"
-    detector, peer = fit(), peer_fit()
+    peer_fit = partial(SlidingMiniRocket().fit, train)
+    peer_name = "sliding MiniRocket"
+    detector = fit()
+    peer = peer_fit()
     yield Case("Stats-Calculus detector fit", "python", "UTKinect", fit, peer_name, peer_fit, once=True)
     ours, theirs = (partial(model.detect, recording) for model in (detector, peer))
     yield Case("Stats-Calculus detect", "python", f"{len(recording)} frames", ours, peer_name, theirs, target=10)

@@ -24,7 +24,8 @@ def two_threads():
 
 
 def test_the_limit_is_lifted_by_the_last_to_leave_in_whatever_order():
-    first, second = one_blas_thread(), one_blas_thread()
+    first = one_blas_thread()
+    second = one_blas_thread()
     assert (first.__enter__(), second.__enter__()) == (2, 2)
     first.__exit__(None, None, None)
     assert blas_threads() == {1}
@@ -57,7 +58,8 @@ def test_the_papers_models_do_not_depend_on_the_number_of_threads(kind, clips, n
 
 def test_a_search_that_threads_share_finds_every_nearest_centre():
     random = np.random.default_rng(0)
-    centres, chosen = random.standard_normal((2000, 16), np.float32), random.integers(2000, size=9001)
+    centres = random.standard_normal((2000, 16), np.float32)
+    chosen = random.integers(2000, size=9001)
     np.testing.assert_array_equal(nearest_centres(centres[chosen], centres), chosen)
 
 

@@ -8,8 +8,10 @@ from kinelex.codebooks.nearest import cell_totals, nearest_centres, quantise, sq
 @pytest.mark.parametrize("count", [0, 1, 30, 3000], ids=["none", "one", "a small batch", "several blocks"])
 def test_every_search_agrees_with_scipy(count):
     random = np.random.default_rng(0)
-    points, centres = random.standard_normal((count, 17), np.float32), random.standard_normal((400, 17), np.float32)
-    distances, nearest = cdist(points, centres, "sqeuclidean"), nearest_centres(points, centres)
+    points = random.standard_normal((count, 17), np.float32)
+    centres = random.standard_normal((400, 17), np.float32)
+    distances = cdist(points, centres, "sqeuclidean")
+    nearest = nearest_centres(points, centres)
     assert nearest.tolist() == distances.argmin(axis=1).tolist()
     assert nearest.tolist() == quantise(points, centres).tolist()
     np.testing.assert_allclose(squared_errors(points, centres, nearest), distances.min(axis=1), rtol=1e-5)

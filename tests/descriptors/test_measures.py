@@ -9,7 +9,8 @@ from kinelex.descriptors.stats_calculus.measures import window_measures
 
 @given(st.lists(st.integers(-5, 5), min_size=5, max_size=5))
 def test_the_stencils_are_exact_up_to_quartics(coefficients):
-    curve, times = Polynomial(coefficients), np.arange(-4, 5)
+    curve = Polynomial(coefficients)
+    times = np.arange(-4, 5)
     measures = window_measures(curve(times)[:, None].astype(np.float32), 2)[:, :, 0]
     for row, order in ((0, 0), (5, 1), (6, 2), (7, 3)):
         np.testing.assert_allclose(measures[:, row], curve.deriv(order)(times[2:-2]), atol=1e-3)

@@ -20,7 +20,8 @@ def test_the_literal_form_is_standardising_and_pca(width):
 
 
 def test_blocks_get_the_same_say_whatever_their_units():
-    features, blocks = cloud(), np.repeat([0, 1], 3)
+    features = cloud()
+    blocks = np.repeat([0, 1], 3)
     stretched = features * np.float32([1000, 1])[blocks]
     plain, other = (learn_projection(each, blocks, "block", 6)(each) for each in (features, stretched))
     np.testing.assert_allclose(abs(plain), abs(other), atol=1e-3)
@@ -28,7 +29,8 @@ def test_blocks_get_the_same_say_whatever_their_units():
 
 
 def test_the_discriminant_prefers_the_axis_that_tells_groups_apart():
-    random, groups = np.random.default_rng(0), np.repeat([0, 1], 200)
+    random = np.random.default_rng(0)
+    groups = np.repeat([0, 1], 200)
     features = np.column_stack([random.normal(0, 5, 400), groups + random.normal(0, 0.1, 400)]).astype(np.float32)
     for given, column in ((None, 0), (groups, 1)):
         projected = learn_projection(features, np.zeros(2, int), "block", 1, given)(features)

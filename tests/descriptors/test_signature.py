@@ -24,7 +24,8 @@ def test_a_mirror_keeps_the_first_half_and_reverses_the_second(learnt, clips):
     layout, signature = learnt
     clip = clips.recordings[0]
     path = signature.path(layout.filled(clip), clip.clock)
-    plain, mirrored = described(signature, path), described(signature, mirror_image(path, layout.skeleton.mirror_order))
+    plain = described(signature, path)
+    mirrored = described(signature, mirror_image(path, layout.skeleton.mirror_order))
     assert np.linalg.norm(plain[0]) == pytest.approx(1, abs=1e-4)
     assert np.linalg.norm(plain[1]) > 0.3  # a wave is one-sided
     np.testing.assert_allclose(mirrored, plain * [[1], [-1]], atol=1e-4)
@@ -33,11 +34,13 @@ def test_a_mirror_keeps_the_first_half_and_reverses_the_second(learnt, clips):
 @given(st.floats(0, 6.28), st.floats(-3, 3), st.floats(-5, 5), st.floats(0.1, 10))
 def test_facing_unit_place_and_tempo_leave_no_trace(learnt, clips, angle, magnitude, shift, tempo):
     layout, signature = learnt
-    positions, clock = layout.filled(clips.recordings[3]), clips.recordings[3].clock
+    positions = layout.filled(clips.recordings[3])
+    clock = clips.recordings[3].clock
     turned = positions.copy()
     turn_points(turned.reshape(-1, 3), np.cos(angle), np.sin(angle))
     changed = (turned + np.float32(shift)) * np.float32(10**magnitude)
-    before, after = signature.path(positions, clock), signature.path(changed, clock * tempo)
+    before = signature.path(positions, clock)
+    after = signature.path(changed, clock * tempo)
     np.testing.assert_allclose(described(signature, after), described(signature, before), atol=2e-3)
 
 

@@ -90,7 +90,8 @@ def test_each_angle_is_the_one_that_it_is_named_for(clip):
     points = dict(zip(BODY.joints, frame.positions[0].astype(float), strict=True)) | {CAMERA: np.zeros(3)}
     for triple, angle in zip(descriptor.angles_, descriptor.transform([frame])[0][0], strict=False):
         first, vertex, last = (points[name] for name in triple)
-        u, v = first - vertex, last - vertex
+        u = first - vertex
+        v = last - vertex
         assert angle == pytest.approx(np.arctan2(np.linalg.norm(np.cross(u, v)), u @ v), abs=1e-4)
 
 

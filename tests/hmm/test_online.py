@@ -9,7 +9,9 @@ from kinelex.hmm.model import HMM
 from kinelex.hmm.network import in_parallel, viterbi, window_states
 from kinelex.hmm.online import OnlineViterbi, SlidingWindow
 
-FIRST, SECOND, IDLE = [0, 0, 0, 1, 1, 1], [2, 2, 2, 3, 3, 3], [4] * 5
+FIRST = [0, 0, 0, 1, 1, 1]
+SECOND = [2, 2, 2, 3, 3, 3]
+IDLE = [4] * 5
 
 
 @pytest.fixture(scope="module")

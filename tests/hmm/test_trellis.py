@@ -18,7 +18,8 @@ def best_path(model, symbols):
 @pytest.mark.parametrize("length", [1, 25, 50_000])
 def test_likelihoods_and_paths_equal_hmmlearns(random_model, oracle, topology, length):
     models = [random_model(seed, states, topology=topology) for seed, states in enumerate((1, 3, 5))]
-    symbols, trellis = np.random.default_rng(0).integers(6, size=length), side_by_side(models)
+    symbols = np.random.default_rng(0).integers(6, size=length)
+    trellis = side_by_side(models)
     decoded = [oracle(model).decode(symbols[:, None]) for model in models]
     summed = [oracle(model).score(symbols[:, None]) for model in models]
     np.testing.assert_allclose(log_likelihoods(trellis, symbols, True), summed)
@@ -30,7 +31,8 @@ def test_likelihoods_and_paths_equal_hmmlearns(random_model, oracle, topology, l
 
 def test_a_worked_example():
     model = HMM(np.array([0.6, 0.4]), np.array([[0.7, 0.3], [0.4, 0.6]]), np.array([[0.5, 0.4, 0.1], [0.1, 0.3, 0.6]]))
-    symbols, trellis = np.arange(3), side_by_side([model])
+    symbols = np.arange(3)
+    trellis = side_by_side([model])
     assert np.exp(log_likelihoods(trellis, symbols, True)) == pytest.approx([0.03628])
     assert np.exp(log_likelihoods(trellis, symbols, False)) == pytest.approx([0.6 * 0.5 * 0.7 * 0.4 * 0.3 * 0.6])
     assert best_path(model, symbols).tolist() == [0, 0, 1]

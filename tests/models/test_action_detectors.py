@@ -69,7 +69,9 @@ def test_events_come_in_order_within_the_recording(found, take):
 
 
 def test_push_gives_the_events_of_detect_when_reports_says(model, take, found):
-    stream, events, moments = model.stream(), [], []
+    stream = model.stream()
+    events = []
+    moments = []
     for frame, time in zip(take.positions, take.times, strict=True):
         events += stream.push(frame, time)
         moments += [time] * (len(events) - len(moments))
@@ -81,7 +83,8 @@ def test_push_gives_the_events_of_detect_when_reports_says(model, take, found):
 @settings(max_examples=4)
 @given(seed=st.integers(0, 1000))
 def test_push_equals_detect_on_uneven_frames_with_gaps(model, take, seed):
-    random, positions = np.random.default_rng(seed), take.positions.copy()
+    random = np.random.default_rng(seed)
+    positions = take.positions.copy()
     positions[random.random(positions.shape[:2]) < 0.05] = np.nan
     positions[random.integers(500) :][: random.integers(100)] = np.nan
     kept = random.random(len(take)) < 0.6
@@ -108,7 +111,8 @@ def test_units_and_place_do_not_matter(model, take, found):
 
 
 def test_bad_times_are_dropped_and_counted(model, take, found):
-    stream, events = model.stream(), []
+    stream = model.stream()
+    events = []
     for index, (frame, time) in enumerate(zip(take.positions, take.times, strict=True)):
         events += stream.push(frame, time)
         for bad in (time, time - 0.5, time - 5, -1.0, np.nan, np.inf) if index % 100 == 50 else ():
@@ -127,7 +131,8 @@ def test_a_stream_recovers_from_a_time_far_ahead(model, take, found):
 
 @pytest.mark.parametrize("nothing", [np.nan, np.inf, 1e30])
 def test_a_stream_recovers_after_frames_that_show_nobody(model, take, found, nothing):
-    stream, empty = model.stream(), np.full((150, 20, 3), nothing)
+    stream = model.stream()
+    empty = np.full((150, 20, 3), nothing)
     assert pushed(stream, empty, np.arange(150) / 30) == []
     first = pushed(stream, np.r_[take.positions, empty], 5 + np.arange(750) / 30)
     assert stream.current is None
@@ -158,7 +163,8 @@ def test_a_recording_of_nobody_gives_a_note(model, take):
 
 
 def test_current_shows_the_action_before_it_is_reported(model, take, found):
-    stream, shown = model.stream(person="ada"), set()
+    stream = model.stream(person="ada")
+    shown = set()
     for frame, time in zip(take.positions, take.times, strict=True):
         for event in stream.push(frame, time):
             assert event.person == "ada"
@@ -188,7 +194,8 @@ def test_frames_that_do_not_fit_are_refused_and_do_no_harm(model, take, found):
 
 
 def test_memory_stays_flat(model, take):
-    stream, sizes = model.stream(), []
+    stream = model.stream()
+    sizes = []
     tracemalloc.start()
     for lap in range(3):
         pushed(stream, take.positions[::3], 20 * lap + take.times[::3])

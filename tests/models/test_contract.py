@@ -62,7 +62,8 @@ def test_it_names_new_peoples_clips(model, scores, new_clips):
 
 
 def test_a_clone_is_unfitted_and_learns_the_same(model, scores, clips, new_clips):
-    twin, before = clone(model), pickle.dumps([clip.positions for clip in clips.recordings])
+    twin = clone(model)
+    before = pickle.dumps([clip.positions for clip in clips.recordings])
     assert is_classifier(twin)
     with pytest.raises(kx.KinelexError, match="Call fit first"):
         twin.predict(new_clips.recordings)

@@ -110,7 +110,8 @@ def test_a_trimmed_clip_is_found_whole(model, new_clips):
 
 def test_the_provisional_label_is_right_by_the_middle_of_an_action(model):
     recording, truth = perform(1.0, "squat", 1.0, "wave", 1.0, "arms out", 1.0)
-    stream, shown = model.stream(), []
+    stream = model.stream()
+    shown = []
     for frame, time in zip(recording.positions, recording.times, strict=True):
         stream.push(frame, time)
         shown.append(stream.current)
@@ -184,7 +185,8 @@ def test_a_point_without_bones_with_number_labels_and_a_background_of_more_joint
         path = np.column_stack([np.sin(angle), 1 - np.cos(angle)])
         return path + np.random.default_rng(seed).normal(0, 0.002, path.shape)
 
-    point, pair = kx.Skeleton(["tip"]), kx.Skeleton(["tip", "wrist"])
+    point = kx.Skeleton(["tip"])
+    pair = kx.Skeleton(["tip", "wrist"])
     clips = [
         kx.Recording(np.stack([circle(turn, n)] * 2, 1) + np.eye(2), pair, 30) for n, turn in enumerate([1, -1] * 3)
     ]

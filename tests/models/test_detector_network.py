@@ -5,7 +5,10 @@ from scipy.special import log_softmax
 from kinelex.models.detector import backpropagation
 from kinelex.models.detector.constants import LAYERS, WIDTH
 
-TICKS, BATCH, FEATURES, STATES = 6, 2, 5, 4
+TICKS = 6
+BATCH = 2
+FEATURES = 5
+STATES = 4
 
 
 @pytest.fixture
@@ -22,7 +25,8 @@ def case():
 def reference(matrices, features):
     """The module's formula in double precision: (ticks, batch, states) log probabilities."""
     entering, *inner, leaving = matrices
-    memory, rows = np.zeros((LAYERS, BATCH, WIDTH)), []
+    memory = np.zeros((LAYERS, BATCH, WIDTH))
+    rows = []
     for x in features:
         x = np.maximum(x @ entering[:-1] + entering[-1], 0)
         for h, gate, mix in zip(memory, inner[:LAYERS], inner[LAYERS:], strict=True):
@@ -35,7 +39,8 @@ def reference(matrices, features):
 
 def test_responses_follow_the_formula_in_blocks_of_any_size(case):
     network, features, _ = case
-    stream, memory = features[:, 0].copy(), network.start()
+    stream = features[:, 0].copy()
+    memory = network.start()
     whole = network.forward(stream, network.start())
     assert whole == pytest.approx(np.exp(reference(backpropagation.matrices(network), features)[:, 0]), abs=1e-5)
     assert np.array_equal(np.vstack([network.forward(tick[None], memory) for tick in stream]), whole)

@@ -31,7 +31,8 @@ def model(clips):
 def test_a_wave_works_with_either_hand_while_the_swipes_stay_apart(clips, new_clips, subjects):
     model = fitted(clips.take(np.isin(clips.subjects, subjects)))  # right-handed people only
     assert model.classes_[~model.mirrored_].tolist() == ["swipe left", "swipe right"]
-    waves, lefts = only(new_clips, "wave").recordings, only(new_clips, "swipe left").recordings
+    waves = only(new_clips, "wave").recordings
+    lefts = only(new_clips, "swipe left").recordings
     assert {answer.label for answer in model.recognize_all(waves + in_a_mirror(waves))} == {"wave"}
     assert set(model.predict(lefts)) == {"swipe left"}
     assert set(model.predict(in_a_mirror(lefts))) == {"swipe right"}
@@ -50,7 +51,8 @@ def test_the_user_can_say_which_classes_keep_their_side(clips, new_clips):
     assert model.recognize(in_a_mirror(only(right_handed, "wave").recordings)[0]).label != "wave"
     assert not fitted(clips, mirror=False).mirrored_.any()
     alike = fitted(clips, mirror=True)
-    plain, mirrored = alike.predict_proba(new_clips.recordings), alike.predict_proba(in_a_mirror(new_clips.recordings))
+    plain = alike.predict_proba(new_clips.recordings)
+    mirrored = alike.predict_proba(in_a_mirror(new_clips.recordings))
     np.testing.assert_allclose(plain, mirrored, atol=0.01)
 
 
@@ -105,14 +107,16 @@ def mouse(action, heading, random):
 
 
 def test_a_body_seen_from_above_is_recognised_whichever_way_it_points():
-    random, actions = np.random.default_rng(0), ["run", "turn left", "turn right", "wag"]
+    random = np.random.default_rng(0)
+    actions = ["run", "turn left", "turn right", "wag"]
     model = kx.Recognizer().fit([mouse(action, 0, random) for action in actions * 3], actions * 3)
     for heading in np.radians([45, 90, 180, 250]):
         assert [model.recognize(mouse(action, heading, random)).label for action in actions] == actions
 
 
 def test_a_single_point_can_draw_shapes():
-    random, pen = np.random.default_rng(0), kx.Skeleton(["tip"])
+    random = np.random.default_rng(0)
+    pen = kx.Skeleton(["tip"])
     angles = np.linspace(0, 2 * np.pi, 40)
     shapes = {"circle": (np.cos(angles), np.sin(angles)), "zigzag": (angles / 3, np.sin(3 * angles))}
 
@@ -150,7 +154,8 @@ def test_it_holds_up_in_use_on_real_data(real_data, kinelex):
             kinelex("benchmark", "msr-action3d", "--data", real_data("msr-action3d"), "--json", "--protocol", name)
         )
 
-    changed, unknown = run("robustness"), run("unknown")
+    changed = run("robustness")
+    unknown = run("unknown")
     assert changed["other units and place, same answers %"] == 100
     assert min(changed.values()) >= 90
     assert unknown["AUROC"] > 0.87

@@ -167,7 +167,8 @@ def medley():
 
 def body_take():
     """Whatever a stream has rules for: haste, pauses, holds, repetitions, untaught moves, glitches and losses."""
-    squat, swipe = moves(4, "squat"), moves(4, "swipe left")
+    squat = moves(4, "squat")
+    swipe = moves(4, "swipe left")
     shallow = squat[len(squat) // 5 : -len(squat) // 5]
     middle = len(swipe) // 2
     parts = [

@@ -57,10 +57,14 @@ def test_other_rates_and_speeds_change_little(detector, new_streams, replay):
 
 @pytest.mark.parametrize("settings", [{}, {"lag": 0}, {"lag": 5}, {"window": 7}, {"window": 4}, {"window": 1}], ids=str)
 def test_push_equals_detect(either, new_streams, settings):
-    detector, recording = copy(either).set_params(**settings), new_streams.recordings[0]
+    detector = copy(either).set_params(**settings)
+    recording = new_streams.recordings[0]
     positions = recording.positions.copy()
-    positions[200:220], positions[500:600], positions[:300, 7] = np.nan, np.nan, np.nan
-    recording, stream = recording.replace(positions=positions), detector.stream()
+    positions[200:220] = np.nan
+    positions[500:600] = np.nan
+    positions[:300, 7] = np.nan
+    recording = recording.replace(positions=positions)
+    stream = detector.stream()
     found = detector.detect(recording)
     assert len(found) >= 7
     assert pushed(stream, recording) + stream.flush() == found
@@ -68,15 +72,18 @@ def test_push_equals_detect(either, new_streams, settings):
 
 @pytest.mark.parametrize("window", [None, 7])
 def test_reports_carry_the_time_at_which_a_stream_gives_them(detector, new_streams, window):
-    detector, recording = copy(detector).set_params(window=window), new_streams.recordings[0]
-    stream, frames = detector.stream(), zip(recording.positions, recording.seconds, strict=True)
+    detector = copy(detector).set_params(window=window)
+    recording = new_streams.recordings[0]
+    stream = detector.stream()
+    frames = zip(recording.positions, recording.seconds, strict=True)
     live = [(event, time) for frame, time in frames for event in stream.push(frame, time)]
     assert len(live) >= 9
     assert live == detector.reports(recording)[: len(live)]
 
 
 def test_a_stream_does_not_grow_and_keeps_its_answers(detector, new_streams):
-    recording, stream = new_streams.recordings[0].between(0, 20), detector.stream()
+    recording = new_streams.recordings[0].between(0, 20)
+    stream = detector.stream()
     laps = [(pushed(stream, recording, 20.0 * lap), len(pickle.dumps(stream._decoder))) for lap in range(8)]
     (early, early_size), (late, late_size) = laps[2], laps[7]
     assert late_size <= early_size + 100
@@ -85,7 +92,9 @@ def test_a_stream_does_not_grow_and_keeps_its_answers(detector, new_streams):
 
 
 def test_the_provisional_label_is_right_before_an_action_ends(detector, new_streams):
-    recording, stream, time = new_streams.recordings[0], detector.stream(), 0.0
+    recording = new_streams.recordings[0]
+    stream = detector.stream()
+    time = 0.0
     assert stream.current is None
     for event in new_streams.events[0]:
         pushed(stream, recording.between(time, time := event.end))
@@ -138,7 +147,8 @@ def test_poses_taught_as_single_frames_are_found_and_standing_is_not(clips, idle
     middles = [clip.replace(positions=clip.positions[[len(clip) // 2]], fps=30) for clip in clips.recordings]
     poses = kx.Corpus(middles, clips.labels).take(np.isin(clips.labels, ["arms out", "squat"]))
     detector = kx.StatsCalculusDetector().fit(poses.recordings, poses.annotations)
-    standing, pose = idle.recordings[0].positions[:60], poses.recordings[0].positions.repeat(60, axis=0)
+    standing = idle.recordings[0].positions[:60]
+    pose = poses.recordings[0].positions.repeat(60, axis=0)
     (event,) = detector.detect(idle.recordings[0].replace(positions=np.vstack([standing, pose, standing]), fps=30))
     assert event.label == poses.labels[0]
     assert (event.start, event.end) == pytest.approx((2, 4), abs=0.3)
@@ -146,6 +156,7 @@ def test_poses_taught_as_single_frames_are_found_and_standing_is_not(clips, idle
 
 def test_a_saved_detector_gives_the_same_events_and_names_clips(detector, new_streams, new_clips, tmp_path):
     kx.save(detector, tmp_path / "detector.klx")
-    loaded, recording = kx.load(tmp_path / "detector.klx"), new_streams.recordings[0]
+    loaded = kx.load(tmp_path / "detector.klx")
+    recording = new_streams.recordings[0]
     assert loaded.detect(recording) == detector.detect(recording)
     assert loaded.recognizer_.score(new_clips.recordings, new_clips.labels) >= 0.9

@@ -33,7 +33,8 @@ def path(model, tmp_path):
 def rewrite(path, name, change):
     """Alter one member as an archive manager would, leaving a sound zip file."""
     with zipfile.ZipFile(path) as archive:
-        members, comment = {each: archive.read(each) for each in archive.namelist()}, archive.comment
+        members = {each: archive.read(each) for each in archive.namelist()}
+        comment = archive.comment
     with zipfile.ZipFile(path, "w") as archive:
         archive.comment = comment
         for each, content in members.items():
@@ -190,7 +191,9 @@ def test_an_over_nested_file_is_refused(path):
 
 
 def test_a_scrambled_file_is_refused_unless_the_model_is_intact(model, path, new_clips):
-    whole, random, refused = path.read_bytes(), np.random.default_rng(0), 0
+    whole = path.read_bytes()
+    random = np.random.default_rng(0)
+    refused = 0
     for start in [0] * 100 + [len(whole) - 500] * 300:  # the zip's directory is at the end, and has no checksum
         path.write_bytes(whole[:start] + scrambled(whole[start:], random))
         try:

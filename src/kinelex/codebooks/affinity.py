@@ -64,12 +64,11 @@ def _near_pairs(points: Floats, weights: Floats, costs: Floats) -> tuple[Ints, I
 
     No other pair needs messages, since a point would rather be an exemplar itself than join one that is further.
     """
-    room, norms = len(points) ** 2 + 1, np.einsum("ij,ij->i", points, points)
-    bounds, columns, distances = (
-        np.zeros(len(points) + 1, np.int64),
-        np.empty(room, np.uint16),
-        np.empty(room, np.float32),
-    )
+    room = len(points) ** 2 + 1
+    norms = np.einsum("ij,ij->i", points, points)
+    bounds = np.zeros(len(points) + 1, np.int64)
+    columns = np.empty(room, np.uint16)
+    distances = np.empty(room, np.float32)
     for rows, scores in closeness(points, points):
         _append_rows(rows.start, scores, norms, weights, costs, bounds, columns, distances)
     return bounds, columns[: bounds[-1]], distances[: bounds[-1]]
@@ -95,10 +94,15 @@ def _append_rows(
     distances: Floats,
 ) -> None:
     for i in range(first, first + len(scores)):
-        row, end, norm, weight, cost = scores[i - first], np.uint64(bounds[i]), norms[i], weights[i], costs[i]
+        row = scores[i - first]
+        end = np.uint64(bounds[i])
+        norm = norms[i]
+        weight = weights[i]
+        cost = costs[i]
         for k in range(len(row)):
             distance = weight * abs(norm - np.float32(2) * row[k])
-            columns[end], distances[end] = k, distance
+            columns[end] = k
+            distances[end] = distance
             end += np.uint64((distance < cost) & (k != i))
         bounds[i + 1] = end
 
@@ -121,16 +125,26 @@ def _propagate(
 
     Memory traffic sets the pace, so one visit to a row finishes its a of the last iteration and makes its new r.
     """
-    count, zero, fresh = len(costs), np.float32(0), np.float32(1) - damping
+    count = len(costs)
+    zero = np.float32(0)
+    fresh = np.float32(1) - damping
     responsibilities, penalties = messages[0], messages[1]  # r and -a
-    own_r, own_a = np.zeros(count, np.float32), np.zeros(count, np.float32)
-    support, evidence = np.zeros(count, np.float32), np.zeros(count, np.float32)
-    offers, chosen, steady = np.empty(count + 1, np.float32), np.zeros(count, np.bool_), 0
-    positive, busy = np.zeros(count // 8 * 8 + 8, np.uint8), np.empty(count, np.int64)
+    own_r = np.zeros(count, np.float32)
+    own_a = np.zeros(count, np.float32)
+    support = np.zeros(count, np.float32)
+    evidence = np.zeros(count, np.float32)
+    offers = np.empty(count + 1, np.float32)
+    chosen = np.zeros(count, np.bool_)
+    steady = 0
+    positive = np.zeros(count // 8 * 8 + 8, np.uint8)
+    busy = np.empty(count, np.int64)
     for _ in range(iterations):
         for i in range(count):
             row = slice(bounds[i], bounds[i + 1])
-            others, d, r, penalty = columns[row], distances[row], responsibilities[row], penalties[row]
+            others = columns[row]
+            d = distances[row]
+            r = responsibilities[row]
+            penalty = penalties[row]
             for k in range(len(d)):
                 offers[k] = evidence[others[k]]
             for k in range(len(d)):
@@ -140,17 +154,21 @@ def _propagate(
             winner, best, second = _two_smallest(offers[: len(d) + 1])
             own_offer = costs[i] - own_a[i]
             own_r[i] = damping * own_r[i] + fresh * (best - costs[i])
-            best, second = min(best, own_offer), min(second, own_offer)
+            best = min(best, own_offer)
+            second = min(second, own_offer)
             for k in range(len(d)):
                 r[k] = damping * r[k] + fresh * ((second if k == winner else best) - d[k])
                 positive[k] = r[k] > 0
             _add_positive(r, others, positive.view(np.uint64), busy, support)
-        steady, found = steady + 1, False
+        steady = steady + 1
+        found = False
         for k in range(count):
             own_a[k] = damping * own_a[k] + fresh * support[k]
-            evidence[k], support[k] = own_r[k] + support[k], zero
+            evidence[k] = own_r[k] + support[k]
+            support[k] = zero
             if chosen[k] != (own_a[k] + own_r[k] > 0):
-                chosen[k], steady = not chosen[k], 1
+                chosen[k] = not chosen[k]
+                steady = 1
             found |= chosen[k]
         if found and steady >= patience:
             break
@@ -173,7 +191,9 @@ def _add_positive(values: Floats, places: Ints, flags: Ints, busy: Ints, totals:
 def _two_smallest(values: Floats) -> tuple[int, np.float32, np.float32]:
     """The place of the smallest of some non-negative numbers, and the two smallest. Overwrites the smallest."""
     # Such floats sort like their bits, and only a minimum of integers vectorises.
-    bits, place, ties = values.view(np.int32), np.int32(0), np.int32(0)
+    bits = values.view(np.int32)
+    place = np.int32(0)
+    ties = np.int32(0)
     smallest = second = _INFINITY
     for k in range(len(bits)):
         smallest = min(smallest, bits[k])
@@ -181,5 +201,6 @@ def _two_smallest(values: Floats) -> tuple[int, np.float32, np.float32]:
         place = max(place, np.int32(k) if bits[k] == smallest else np.int32(0))
         second = min(second, _INFINITY if bits[k] == smallest else bits[k])
         ties = np.int32(ties + (bits[k] == smallest))
-    best, bits[place] = values[place], smallest if ties > 1 else second
+    best = values[place]
+    bits[place] = smallest if ties > 1 else second
     return int(place), best, values[place]

@@ -71,7 +71,8 @@ def closeness(points: Floats, centres: Floats) -> Iterator[tuple[slice, Floats]]
 
 @kernel
 def _closeness_of_few(points: Floats, centres: Floats) -> Floats:
-    scores, origin = np.empty((len(points), len(centres)), np.float32), np.zeros(points.shape[1], np.float32)
+    scores = np.empty((len(points), len(centres)), np.float32)
+    origin = np.zeros(points.shape[1], np.float32)
     for row in range(len(points)):
         norm = squared_distance(points[row], origin)
         for centre in range(len(centres)):
@@ -91,9 +92,11 @@ def squared_errors(points: Floats, centres: Floats, assigned: Ints) -> Floats:
 @kernel
 def cell_totals(points: Floats, assigned: Ints, cells: int) -> tuple[Floats, Floats]:
     """The (cells, features) sum and the (cells,) count of the points that are assigned to each cell."""
-    sums, counts = np.zeros((cells, points.shape[1]), np.float32), np.zeros(cells, np.float32)
+    sums = np.zeros((cells, points.shape[1]), np.float32)
+    counts = np.zeros(cells, np.float32)
     for row in range(len(points)):
-        total, point = sums[assigned[row]], points[row]
+        total = sums[assigned[row]]
+        point = points[row]
         counts[assigned[row]] += 1
         for feature in range(len(point)):
             total[feature] += point[feature]

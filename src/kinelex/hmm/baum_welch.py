@@ -20,9 +20,11 @@ def from_equal_segments(sequences: Sequence[Ints], states: int, symbols: int, to
     parts = np.concatenate([np.arange(len(sequence)) * states // len(sequence) for sequence in sequences])
     np.add.at(counts, (parts, np.concatenate(sequences)), 1)
     stay = max(len(parts) / (len(sequences) * states) - 1, 1)
-    start, transitions = np.eye(states)[0], stay * np.eye(states) + np.eye(states, k=1)
+    start = np.eye(states)[0]
+    transitions = stay * np.eye(states) + np.eye(states, k=1)
     if topology == "full":
-        start, transitions = start + 1 / states, transitions + 1 / states
+        start = start + 1 / states
+        transitions = transitions + 1 / states
     return HMM(*(each / each.sum(axis=-1, keepdims=True) for each in (start, transitions, counts)))
 
 
@@ -40,8 +42,11 @@ def baum_welch(
     # Fully connected states are taken three at a time, so the last three are filled up with unreachable ones.
     states = len(model.start)
     room = states if chain else -(-states // 3) * 3
-    start, transitions, by_symbol = np.zeros(room), np.zeros((room, room)), np.zeros((model.emissions.shape[1], room))
-    start[:states], transitions[:states, :states] = model.start, model.transitions
+    start = np.zeros(room)
+    transitions = np.zeros((room, room))
+    by_symbol = np.zeros((model.emissions.shape[1], room))
+    start[:states] = model.start
+    transitions[:states, :states] = model.transitions
     by_symbol[:, :states] = model.emissions.T
     history: list[float] = []
     for _ in range(iterations):
@@ -60,11 +65,17 @@ def _improve(
     With b_t the emissions times frame t's rescaling, alpha_t = (alpha_t-1 A) b_t and ahead_t = (A ahead_t+1) b_t.
     A state's posterior is alpha_t (A ahead_t+1), and a move's is alpha_t(i) A_ij ahead_t+1(j).
     """
-    states, longest, log_likelihood = len(start), 0, 0.0
+    states = len(start)
+    longest = 0
+    log_likelihood = 0.0
     for sequence in range(len(bounds) - 1):
         longest = max(longest, bounds[sequence + 1] - bounds[sequence])
-    alpha, ahead, scales = np.empty((states, longest)), np.empty((states, longest + 1)), np.empty(longest)
-    starts, moves, emitted = np.zeros(states), np.zeros((states, states)), np.zeros(by_symbol.shape)
+    alpha = np.empty((states, longest))
+    ahead = np.empty((states, longest + 1))
+    scales = np.empty(longest)
+    starts = np.zeros(states)
+    moves = np.zeros((states, states))
+    emitted = np.zeros(by_symbol.shape)
     for sequence in range(len(bounds) - 1):
         own = symbols[bounds[sequence] : bounds[sequence + 1]]
         log_likelihood += _forward(own, start, transitions, chain, by_symbol, alpha, scales)
@@ -98,10 +109,14 @@ def _forward(
     symbols: Ints, start: Floats, transitions: Floats, chain: bool, by_symbol: Floats, alpha: Floats, scales: Floats
 ) -> float:
     """Fill `alpha`, whose last frame sums to 1, and return the log-likelihood. A `chain` only stays or moves on one."""
-    log_likelihood, states = 0.0, len(start)
+    log_likelihood = 0.0
+    states = len(start)
     for frame in range(len(symbols)):
-        symbol, before = np.uint64(symbols[frame]), np.uint64(frame - 1)  # unsigned indices skip a wraparound check
-        total, passed_on = 0.0, 0.0
+        # Unsigned indices skip a wraparound check.
+        symbol = np.uint64(symbols[frame])
+        before = np.uint64(frame - 1)
+        total = 0.0
+        passed_on = 0.0
         if frame == 0:
             for j in range(states):
                 alpha[j, frame] = start[j] * by_symbol[symbol, j]
@@ -109,7 +124,8 @@ def _forward(
         elif chain:
             for j in range(states):
                 arriving = alpha[j, before] * transitions[j, j] + passed_on * transitions[j - 1, j]
-                alpha[j, frame], passed_on = arriving * by_symbol[symbol, j], alpha[j, before]
+                alpha[j, frame] = arriving * by_symbol[symbol, j]
+                passed_on = alpha[j, before]
                 total += alpha[j, frame]
         else:
             for triple in range(states // 3):  # three sums side by side wait less for each other
@@ -145,7 +161,8 @@ def _backward(
     """Fill `ahead`, and add each frame's posteriors to `emitted`. Where alpha has vanished, `ahead` would overflow."""
 
     def settle(i: np.uint64, frame: np.uint64, symbol: np.uint64, onward: float) -> None:
-        reached, emission = alpha[i, frame], by_symbol[symbol, i] * scales[frame]
+        reached = alpha[i, frame]
+        emission = by_symbol[symbol, i] * scales[frame]
         emitted[symbol, i] += reached * onward
         ahead[i, frame] = onward * (emission if reached > _NEGLIGIBLE else 0.0)
 
@@ -153,7 +170,8 @@ def _backward(
     for i in range(states):
         ahead[i, len(symbols)] = 1.0
     for step in range(len(symbols)):
-        frame, after = np.uint64(len(symbols) - 1 - step), np.uint64(len(symbols) - step)
+        frame = np.uint64(len(symbols) - 1 - step)
+        after = np.uint64(len(symbols) - step)
         symbol = np.uint64(symbols[frame])
         if chain:
             for i in range(states):

@@ -42,7 +42,8 @@ def in_parallel(
 
 def _leavable(model: HMM) -> HMM:
     """Training on clips never shows the last state being left, so it is taken to last as long as the others do."""
-    stays, transitions = model.transitions.diagonal(), model.transitions.copy()
+    stays = model.transitions.diagonal()
+    transitions = model.transitions.copy()
     transitions[-1] *= max(stays[:-1].mean(), 0.5) if len(stays) > 1 else 1
     return replace(model, transitions=transitions)
 
@@ -60,10 +61,12 @@ def step(network: ParallelHMM, symbol: int, ahead: Floats, scores: Floats, sourc
     for state in range(len(scores)):
         best = max(best, scores[state])
         if scores[state] + network.exits[state] > junction:
-            leaver, junction = state, scores[state] + network.exits[state]
+            leaver = state
+            junction = scores[state] + network.exits[state]
     for state in range(len(scores)):
         if junction + network.entries[state] > ahead[state]:
-            ahead[state], sources[state] = junction + network.entries[state], -1
+            ahead[state] = junction + network.entries[state]
+            sources[state] = -1
         ahead[state] -= best
     return leaver
 
@@ -71,8 +74,10 @@ def step(network: ParallelHMM, symbol: int, ahead: Floats, scores: Floats, sourc
 @kernel
 def viterbi(network: ParallelHMM, symbols: Ints, start: Floats) -> Ints:
     """The likeliest path of states for one or more symbols, from the log-probabilities `start`."""
-    ahead, scores = start.copy(), np.empty(len(start))
-    sources, path = np.empty((len(symbols), len(start)), np.int64), np.empty(len(symbols), np.int64)
+    ahead = start.copy()
+    scores = np.empty(len(start))
+    sources = np.empty((len(symbols), len(start)), np.int64)
+    path = np.empty(len(symbols), np.int64)
     for frame in range(len(symbols)):
         path[frame] = step(network, symbols[frame], ahead, scores, sources[frame])
     path[-1] = scores.argmax()
@@ -85,7 +90,8 @@ def viterbi(network: ParallelHMM, symbols: Ints, start: Floats) -> Ints:
 @kernel
 def window_states(network: ParallelHMM, symbols: Ints, width: int) -> Ints:
     """The paper's sliding window: decode each run of `width` symbols by itself, and keep the state of its centre."""
-    anywhere, states = np.zeros(len(network.entries)), np.empty(max(len(symbols) - width + 1, 0), np.int64)
+    anywhere = np.zeros(len(network.entries))
+    states = np.empty(max(len(symbols) - width + 1, 0), np.int64)
     for first in range(len(states)):
         states[first] = viterbi(network, symbols[first : first + width], anywhere)[width // 2]
     return states

@@ -58,7 +58,8 @@ class OnlineViterbi:
     def current(self) -> Passage | None:
         """The action that the best path is in, or else the one that it has left and that awaits the lag."""
         now, settled, state = self.clock.tolist()
-        owners, (first, gain, link) = self.network.trellis.owners, self.tokens[state].tolist()
+        owners = self.network.trellis.owners
+        first, gain, link = self.tokens[state].tolist()
         if owners[state] < owners[-1] and max(first, settled) < now and _is_new(first, now, settled):
             return Passage(int(owners[state]), int(max(first, settled)), now, gain / (now - first), now)
         row = np.empty(5)
@@ -121,9 +122,13 @@ def _decode(
     finished: Floats,
     clock: Ints,
 ) -> Floats:
-    owners, states = network.trellis.owners, len(ahead)
-    scores, sources, before = np.empty(states), np.empty(states, np.int64), np.empty((states, 3))
-    found, count = np.empty((len(symbols), 5)), 0
+    owners = network.trellis.owners
+    states = len(ahead)
+    scores = np.empty(states)
+    sources = np.empty(states, np.int64)
+    before = np.empty((states, 3))
+    found = np.empty((len(symbols), 5))
+    count = 0
     for symbol in symbols:
         leaver = step(network, symbol, ahead, scores, sources)
         clock[_FRAME] += 1
@@ -140,7 +145,9 @@ def _decode(
             for field in range(3):
                 tokens[state, field] = before[sources[state], field]
             if sources[state] < 0:
-                tokens[state, _FIRST], tokens[state, _GAIN], tokens[state, _LINK] = now, 0.0, link
+                tokens[state, _FIRST] = now
+                tokens[state, _GAIN] = 0.0
+                tokens[state, _LINK] = link
         clock[_BEST] = ahead.argmax()
         count += _settle(finished, clock, int(tokens[clock[_BEST], _LINK]), now - lag, found[count])
     return found[:count]
@@ -156,8 +163,11 @@ def _settle(finished: Floats, clock: Ints, link: int, latest: int, row: Floats) 
         link = int(finished[link % len(finished), _LINK])
     if stop:
         record = finished[stop % len(finished)]
-        row[0], row[1], row[2] = record[_MODEL], max(record[_FIRST], clock[_SETTLED]), stop
-        row[3], row[4] = record[_GAIN] / (stop - record[_FIRST]), clock[_FRAME] - 1
+        row[0] = record[_MODEL]
+        row[1] = max(record[_FIRST], clock[_SETTLED])
+        row[2] = stop
+        row[3] = record[_GAIN] / (stop - record[_FIRST])
+        row[4] = clock[_FRAME] - 1
         clock[_SETTLED] = stop
     return stop > 0
 

@@ -46,7 +46,8 @@ def advance(trellis: Trellis, symbol: int, ahead: Floats, scores: Floats, source
     """
     for state in range(len(ahead)):
         scores[state] = ahead[state] + trellis.emissions[symbol, state]
-        ahead[state], sources[state] = -np.inf, state
+        ahead[state] = -np.inf
+        sources[state] = state
     for move in range(len(trellis.weights)):
         source, target = trellis.moves[move, 0], trellis.moves[move, 1]
         offer = scores[source] + trellis.weights[move]
@@ -58,7 +59,9 @@ def advance(trellis: Trellis, symbol: int, ahead: Floats, scores: Floats, source
 @kernel
 def log_likelihoods(trellis: Trellis, symbols: Ints, summed: bool) -> Floats:
     """(models,): the log-probability of one or more symbols, over all paths if `summed`, else along the best."""
-    ahead, scores, sources = trellis.start.copy(), np.empty(len(trellis.start)), np.empty(len(trellis.start), np.int64)
+    ahead = trellis.start.copy()
+    scores = np.empty(len(trellis.start))
+    sources = np.empty(len(trellis.start), np.int64)
     for symbol in symbols:
         advance(trellis, symbol, ahead, scores, sources, summed)
     totals = np.full(trellis.owners[-1] + 1, -np.inf)
