@@ -1,12 +1,13 @@
 """How well `--repetitions` splits takes. Each recording of MSRC-12 repeats one gesture about ten times."""
 
+import warnings
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from kinelex.core.corpus import Corpus
-from kinelex.core.errors import KinelexError
+from kinelex.core.errors import KinelexError, KinelexWarning
 from kinelex.evaluation import events
 from kinelex.evaluation.experiment import Entry, Experiment, Measurement
 from kinelex.evaluation.protocols.registry import Setting, protocol
@@ -27,7 +28,8 @@ def _measure(_: None, takes: Corpus, counted: bool) -> Measurement:
     outcomes = []
     for take, truth in zip(takes.recordings, takes.events, strict=True):
         try:
-            found = split_repetitions(take, truth[0].label, len(truth) if counted else None)
+            with warnings.catch_warnings(action="ignore", category=KinelexWarning):
+                found = split_repetitions(take, truth[0].label, len(truth) if counted else None)
         except KinelexError:  # a refusal counts as missing them all
             found = []
         outcomes.append(events.Outcome(take, truth, found))
