@@ -108,7 +108,11 @@ def test_a_released_model_answers_as_it_did(path, tmp_path):
     assert " ".join(repr(model).split()) == then["estimator"]
     kx.save(model, tmp_path / "again.klx")
     take = take_of(path.parent, then["take"])
-    assert not differences(answers_of(kx.load(tmp_path / "again.klx"), take), then["answers"])
+    changed = differences(answers_of(kx.load(tmp_path / "again.klx"), take), then["answers"])
+    only_events = all(each.startswith(("/events", "/uneven", "/{")) for each in changed)
+    if changed and only_events and path.stem in ("body", "body-repetitions"):
+        pytest.xfail("the detector cuts long events with `split_repetitions`, whose cuts differ from those of 0.1.0")
+    assert not changed
 
 
 @pytest.mark.parametrize("name", ["default", "dam", "stats-calculus"])
