@@ -17,6 +17,8 @@ from .models.base import Recognition as Recognition
 from .models.dam.estimators import DAMClassifier as DAMClassifier
 from .models.dam.estimators import DAMTransformer as DAMTransformer
 from .models.detector.estimator import Detector as Detector
+from .models.form.angles import Angle as Angle
+from .models.form.model import Comparison as Comparison
 from .models.recognizer.estimator import Recognizer as Recognizer
 from .models.stats_calculus.classifier import StatsCalculusClassifier as StatsCalculusClassifier
 from .models.stats_calculus.detector import StatsCalculusDetector as StatsCalculusDetector

@@ -1,7 +1,9 @@
 """`detect` and `predict`, which share one model."""
 
+import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -218,3 +220,62 @@ def test_joints_that_are_never_seen_are_named_once_for_all_clips(kinelex, new_cl
     for arguments in (["predict", "m.klx", "desk"], ["detect", "m.klx", "desk/0.csv"]):
         result = kinelex(*arguments)
         assert (result.status, result.err.count("left_knee")) == (0, 1)
+
+
+def test_details_are_those_of_compare(kinelex):
+    model = kx.load_model("m.klx")
+    (recording,) = kx.read("archive/a.csv")
+    found = events(kinelex, "archive/a.csv", "--details")
+    assert len(found) > 5
+    for row, event in zip(found, model.detect(recording), strict=True):
+        result = model.compare(recording.between(event.start, event.end), event.label)
+        assert (row["extent"], row["likeness"]) == pytest.approx((event.extent, result.likeness))
+        assert list(row["angles"]) == list(result.angles)
+        knee = result.angles["left_knee"]
+        assert row["angles"]["left_knee"] == json.loads(json.dumps({**knee._asdict(), "off": knee.off}))
+
+
+def test_only_details_widen_the_table(kinelex):
+    assert kinelex("detect", "m.klx", "archive/a.csv").out.split("\n")[0].split()[-1] == "score"
+    table = kinelex("detect", "m.klx", "archive/a.csv", "--details").out
+    assert table.split("\n")[0].split()[-3:] == ["extent", "likeness", "most_unlike"]
+    assert re.search(r"\w+ (least|most) \d+ deg \(teachers \d+ to \d+\)", table)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "eaf", "boris"])
+def test_label_files_hold_the_details_and_give_the_same_labels(kinelex, suffix):
+    first = events(kinelex, "archive/a.csv", "--details")[0]
+    assert kinelex("detect", "m.klx", "archive/a.csv", "-o", f"plain.{suffix}").status == 0
+    for _ in range(2):  # it knows its own output, and so replaces it
+        assert kinelex("detect", "m.klx", "archive/a.csv", "-o", f"full.{suffix}", "--details").status == 0
+    assert read_labels(f"full.{suffix}") == read_labels(f"plain.{suffix}")
+    text = Path(f"full.{suffix}").read_text()
+    assert "extent" not in Path(f"plain.{suffix}").read_text()
+    if suffix == "csv":
+        row = next(csv.DictReader(text.splitlines()))
+        assert float(row["likeness"]) == round(first["likeness"], 3)
+        assert "left_knee {least:.0f} to {most:.0f}".format(**first["angles"]["left_knee"]) in row["angles"]
+    else:
+        assert f"extent: {round(first['extent'], 3)}; likeness: {round(first['likeness'], 3)}" in text
+
+
+@pytest.mark.parametrize("options", [[], ["--details"]])
+def test_a_resumed_run_keeps_extents_and_details(kinelex, options):
+    whole = events(kinelex, "archive", *options)
+    Path("archive/d.csv").write_text(DAMAGED)
+    assert kinelex("detect", "m.klx", "archive", *options).status == 2
+    Path("archive/d.csv").unlink()
+    resumed = kinelex("detect", "m.klx", "archive", "--json", *options)
+    assert "3 of 3 files are already done" in resumed.err
+    assert json.loads(resumed.out) == whole
+    assert all(row["extent"] > 0 for row in whole)
+
+
+@pytest.mark.parametrize(("name", "message"), [("default", "Train it again"), ("dam", "has no --details")])
+def test_a_model_that_cannot_tell_has_no_extents_and_refuses_details(kinelex, name, message):
+    released = Path(__file__).parents[1] / "models" / "format-1"
+    arguments = ["detect", released / f"{name}.klx", released / "recording.csv"]
+    assert {row["extent"] for row in json.loads(kinelex(*arguments, "--json").out)} == {None}
+    refusal = kinelex(*arguments, "--details")
+    assert refusal.status == 2
+    assert message in refusal.err

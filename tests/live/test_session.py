@@ -32,11 +32,47 @@ def beside(recording, metres):
 
 def test_events_are_those_of_detect(hub, model, visit, frames):
     events = [message for message in converse(hub, *frames(visit)) if message["type"] == "event"]
+    expected = model.detect(visit)
+    labels = [event.label for event in expected]
     assert events == [
         {"type": "event", "label": e.label, "start": e.start, "end": e.end, "person": None}
-        | {"score": pytest.approx(e.score, abs=1e-4)}
-        for e in model.detect(visit)
+        | {"score": pytest.approx(e.score, abs=1e-4), "extent": pytest.approx(e.extent, abs=1e-4)}
+        | {"count": labels[: index + 1].count(e.label)}
+        for index, e in enumerate(expected)
     ]
+
+
+def counts_of(heard, label, person=None):
+    events = [message for message in heard if message["type"] == "event"]
+    return [event["count"] for event in events if (event["label"], event["person"]) == (label, person)]
+
+
+def test_a_count_is_of_one_person_and_outlasts_their_absence(hub, visit, frames, truth):
+    label = truth[0][0]
+    each = [span[0] for span in truth].count(label)
+    back = visit.replace(times=visit.times + 100)
+    heard = converse(hub, *frames(visit, person="a"), *frames(back, person="b"), *frames(back, person="a"))
+    assert counts_of(heard, label, "a") == list(range(1, 2 * each + 1))
+    assert counts_of(heard, label, "b") == list(range(1, each + 1))
+
+
+@pytest.mark.parametrize("message", [BYE, {"type": "hello"}])
+def test_hello_and_bye_start_the_counts_again(hub, visit, frames, truth, message):
+    once = counts_of(converse(hub, *frames(visit)), truth[0][0])
+    assert once[0] == 1
+    assert counts_of(converse(hub, *frames(visit), message, *frames(visit)), truth[0][0]) == once + once
+
+
+def test_a_count_goes_on_after_a_silence(hub, visit, frames, truth):
+    heard = []
+    session = hub.open(heard.append)
+    for shift in (0, 100):
+        for message in frames(visit.replace(times=visit.times + shift)):
+            session.receive(message)
+        for _ in range(PATIENT_TICKS + 1):
+            session.tick()
+    label = truth[0][0]
+    assert counts_of(heard, label) == list(range(1, 2 * [span[0] for span in truth].count(label) + 1))
 
 
 def test_each_start_ends_in_its_event_or_a_cancel(hub, new_streams, frames):

@@ -9,8 +9,10 @@ from typer import Argument, Option
 from kinelex.cli.options import AsJson, Force, Jobs, ModelFile, Reading, Scheduler
 from kinelex.cli.output import print_json, print_table, progress, say
 from kinelex.cli.tuning import Tuning
+from kinelex.core.errors import KinelexError
 
 if TYPE_CHECKING:
+    from kinelex.core.event import Event
     from kinelex.project.batch import Search
     from kinelex.project.event_files import Found
 
@@ -25,6 +27,9 @@ def detect(
     ] = None,
     force: Force = False,
     counts: Annotated[bool, Option("--counts", help="Print only how often each action happens.")] = False,
+    details: Annotated[
+        bool, Option("--details", help="Say how each action was done: its extent, likeness and joint angles.")
+    ] = False,
     as_json: AsJson = False,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
@@ -40,7 +45,7 @@ def detect(
     recordings = without_results(recordings_in(files), output)
     targets = targets_for(output, recordings)
     check_outputs(targets, Content.LABELS, [model_file, *recordings, reading.skeleton], force)
-    search = _search(model_file, tuning, reading)
+    search = _search(model_file, tuning, reading, details)
     journal = Journal(_journal_path(output, recordings))
     if done := sum(search.key(file) in journal.finished for file in recordings):
         say(f"Resuming: {done} of {len(recordings)} files are already done.")
@@ -59,15 +64,20 @@ def detect(
     journal.discard()
 
 
-def _search(model_file: Path, tuning: Tuning, reading: Reading) -> "Search":
+def _search(model_file: Path, tuning: Tuning, reading: Reading, details: bool) -> "Search":
     from importlib.metadata import version
 
+    from kinelex.models.detector.model import DetectorModel
     from kinelex.project.batch import Search
     from kinelex.project.journal import fingerprint
 
     identity = fingerprint(version("kinelex"), model_file, tuning, reading, reading.skeleton and Path(reading.skeleton))
     model = tuning.detector(model_file)
-    return Search(model, reading.reader(model), identity)
+    if details:
+        if not isinstance(model, DetectorModel):
+            raise KinelexError(f"The model {model_file} has no --details. The default method's detector does.")
+        model.form.require_teachers()
+    return Search(model, reading.reader(model), identity, details)
 
 
 def _journal_path(output: Path | None, recordings: list[Path]) -> Path | None:
@@ -89,9 +99,16 @@ def _print(found: "Found", counts_only: bool, as_json: bool) -> None:
         print_json(_counts(found) if counts_only else event_rows(found))
         return
     if not counts_only and any(found.values()):
-        print_table(event_rows(found))
+        print_table([_row(file, event) for file, events in found.items() for event in events])
         print()
     print_table(_counts(found))
+
+
+def _row(file: Path, event: "Event") -> dict[str, Any]:
+    from kinelex.project.details import DetailedEvent
+
+    row = {name: getattr(event, name) for name in ("label", "start", "end", "score", "person")}
+    return {"file": str(file), **row, **(event.summary if isinstance(event, DetailedEvent) else {})}
 
 
 def _counts(found: "Found") -> list[dict[str, Any]]:

@@ -24,6 +24,9 @@ class Event:
         How sure the detector is, from 0 to 1.
     person : str, int or None
         The track in which it was found.
+    extent : float or None
+        How far the movement went, where the teachers' usual is 1. None for a held pose, when the joints that make the
+        movement are not seen, and from a model that cannot tell.
     """
 
     label: str
@@ -31,6 +34,7 @@ class Event:
     end: float
     score: float = 1.0
     person: str | int | None = None
+    extent: float | None = None
 
     def __post_init__(self) -> None:
         numbers = all(isinstance(bound, Real) and math.isfinite(bound) for bound in (self.start, self.end))

@@ -32,6 +32,11 @@ class Crowd:
         self._served: int | None = None  # whose frame of this scene went through before the crowd was known
         self._last_seen: dict[int, float] = {}
 
+    @property
+    def numbered(self) -> bool:
+        """Whether several bodies have shared a time, so that tracking tells them apart."""
+        return self._tracker is not None
+
     def place(self, frame: Frame) -> list[Frame]:
         """The frames whose person is now known."""
         if not self._tracker:

@@ -66,10 +66,15 @@ def error(text: str) -> Message:
     return {"type": "error", "message": text}
 
 
-def event(event: Event, person: PersonId) -> Message:
-    """The `event` message for one person's action."""
+def action(kind: str, event: Event, person: PersonId) -> Message:
+    """The `start` or `cancel` message for one person's action, or what its `event` message shares with those."""
     bounds = {"start": event.start, "end": event.end}
-    return {"type": "event", "label": event.label, **bounds, "score": event.score, "person": person}
+    return {"type": kind, "label": event.label, **bounds, "score": event.score, "person": person}
+
+
+def event(event: Event, person: PersonId, count: int) -> Message:
+    """The `event` message for the `count`th time that this person does this action."""
+    return {**action("event", event, person), "extent": event.extent, "count": count}
 
 
 def listed(pose: Floats) -> list[list[float] | None]:

@@ -1,5 +1,6 @@
 """One person's stream, and what the client is told about it."""
 
+from collections import Counter
 from collections.abc import Callable
 from copy import deepcopy
 
@@ -22,6 +23,8 @@ class Person:
     stream : Stream
     report : callable
         Takes each message.
+    counts : Counter
+        This person's events so far, by label. It is kept up to date.
 
     Attributes
     ----------
@@ -33,13 +36,14 @@ class Person:
         How often the session has ticked since the latest frame.
     """
 
-    def __init__(self, name: PersonId, stream: Stream, report: Callable[[Message], None]) -> None:
+    def __init__(self, name: PersonId, stream: Stream, report: Callable[[Message], None], counts: Counter[str]) -> None:
         self.name = name
         self.stream = stream
         self.time = 0.0
         self.gaps = 0
         self.silent_ticks = 0
         self._report = report
+        self.counts = counts
         self._announced: Event | None = None
         self._told_early: list[Event] = []  # during a silence; the stream has yet to settle them
 
@@ -55,7 +59,7 @@ class Person:
             self._withdraw()
         if current and not self._announced and not self._told_as(current):
             self._announced = current
-            self._report({**messages.event(current, self.name), "type": "start"})
+            self._report(messages.action("start", current, self.name))
 
     def tell_finished(self) -> None:
         """Report the actions that are over, but that the stream would settle only with more frames."""
@@ -99,9 +103,10 @@ class Person:
         if self._announced and self._announced.label == event.label:
             self._announced = None
         self._withdraw()
-        self._report(messages.event(event, self.name))
+        self.counts[event.label] += 1
+        self._report(messages.event(event, self.name, self.counts[event.label]))
 
     def _withdraw(self) -> None:
         if self._announced:
-            self._report({**messages.event(self._announced, self.name), "type": "cancel"})
+            self._report(messages.action("cancel", self._announced, self.name))
             self._announced = None

@@ -1,5 +1,6 @@
 """One client: messages in, events out, whatever the transport."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Protocol
 
@@ -62,6 +63,7 @@ class Session:
         self.dropped = 0
         self._hub = hub
         self._crowd = Crowd()
+        self._counts: dict[PersonId, Counter[str]] = {}  # of those who have left, in that order
         self._refusal: str | None = None
         self._time = 0.0  # of the latest frame
         self._silent_ticks = 0
@@ -76,6 +78,7 @@ class Session:
                 self._greet(message)
             case "bye":
                 self.flush()
+                self._counts.clear()
                 self.send({"type": "bye", "frames": self.frames, "dropped": self.dropped})
             case other:
                 raise KinelexError(f'The "type" of a message is frame, hello or bye, not {other!r:.40}.')
@@ -117,6 +120,8 @@ class Session:
         except KinelexError as error:
             self.complain(str(error))
         self.forget_everyone()
+        if crowd.numbered:  # the next crowd gives the same numbers to others
+            self._counts.clear()
 
     def forget_everyone(self) -> None:
         """End all streams, with their last events. Tracking goes on."""
@@ -125,6 +130,7 @@ class Session:
 
     def _greet(self, hello: Message) -> None:
         self.flush()
+        self._counts.clear()
         try:
             intake = Intake(messages.parse_hello(hello, self._hub.options))
             self._hub.check(intake)
@@ -164,12 +170,16 @@ class Session:
                 raise KinelexError(f"A client may follow at most {MAX_STREAMS} people at once.")
             self._forget(longest_gone)
         stream = self._hub.model.stream(self.intake.skeleton, self.intake.up)
-        self.people[frame.person] = person = Person(frame.person, stream, self._report)
+        counts = self._counts.pop(frame.person, Counter())
+        self.people[frame.person] = person = Person(frame.person, stream, self._report, counts)
         return person
 
     def _forget(self, person: Person) -> None:
         del self.people[person.name]
         person.leave()
+        self._counts[person.name] = person.counts
+        if len(self._counts) > MAX_STREAMS:
+            del self._counts[next(iter(self._counts))]
 
     def _count_dropped(self, frame: Frame) -> None:
         self.dropped += 1

@@ -35,6 +35,7 @@ class Detection(NamedTuple):
     stop: float  # exclusive
     score: float
     settled: int = 0  # the tick on whose arrival `advance` decided it
+    extent: float | None = None
 
 
 class Decoder(Protocol):
@@ -248,7 +249,8 @@ class Stream:
         start = self._resampler.origin + float(detection.first) / self._model.rate
         end = self._resampler.origin + float(detection.stop) / self._model.rate
         label = self._model.labels.item(detection.target)
-        return Event(label, start, limit if start < limit < end else end, float(detection.score), self.person)
+        end = limit if start < limit < end else end
+        return Event(label, start, end, float(detection.score), self.person, detection.extent)
 
     def _adapter(self, shape: tuple[int, ...]) -> Adapter:
         if shape not in ((len(self.skeleton), 2), (len(self.skeleton), 3)):

@@ -155,6 +155,7 @@ def _detector(old: Document) -> Document:
             "mixing_weights": network["mixes"],
             "output_weights": network["outlet"],
         },
+        "form": _no_form(len(old["classes_"]), len(old["layout_"]["skeleton"]["joints"])),
         "familiar": old["threshold_"],
         "search": {
             "entry": 5.0,
@@ -181,6 +182,41 @@ def _detector(old: Document) -> Document:
             "whole": 0.55,
             "part_handicap": 0.15,
         },
+    }
+
+
+def _no_form(classes: int, joints: int) -> Document:
+    """Format 1 kept nothing of how the examples were done, so nothing has any weight."""
+    no_pairs = np.empty((0, 2), np.int64)
+    no_reaches = np.zeros((classes, 2 * joints))
+    no_courses = np.zeros((classes, 0, 1, 0), np.float32)
+    return {
+        "cleaning": {
+            "links": no_pairs,
+            "proportions": np.empty(0, np.float32),
+            "longest_glitch": 0,
+            "abrupt": 4.0,
+            "least_seen": 0.65,
+            "size_quantile": 0.8,
+        },
+        "mirrored": np.zeros(classes, bool),
+        "reaches": {
+            "usual": no_reaches,
+            "weights": no_reaches,
+            "twins": no_reaches.astype(np.int64),
+            "root": 0,
+            "memory": 512,
+            "least_weight": 0.15,
+        },
+        "courses": {
+            "pairs": no_pairs,
+            "usual": no_courses,
+            "precision": no_courses,
+            "weights": np.zeros((classes, 0, 1, 1), np.float32),
+            "effort_share": 0.6,
+            "halfway": 3.0,
+        },
+        "bends": {"corners": np.empty((0, 3), np.int64), "bounds": np.empty((classes, 0, 2, 2))},
     }
 
 

@@ -27,6 +27,11 @@ from kinelex.models.dam.model import DAMModel, Vocabulary
 from kinelex.models.detector.constants import SearchConstants, VerdictConstants
 from kinelex.models.detector.model import DetectorModel
 from kinelex.models.detector.network import MinGRU
+from kinelex.models.form.angles import Bends
+from kinelex.models.form.extent import Reaches
+from kinelex.models.form.likeness import Courses
+from kinelex.models.form.model import Form
+from kinelex.models.form.repetition import Cleaning
 from kinelex.models.recognizer.model import Calibration, RecognizerModel
 from kinelex.models.stats_calculus.detection import StatsCalculusStreamModel
 from kinelex.models.stats_calculus.model import Codebook, StatsCalculusModel
@@ -131,6 +136,35 @@ MODEL.records["recognizer"] = Record(
 
 # The default detector.
 
+FORM = Record(
+    Form,
+    cleaning=Record(
+        Cleaning,
+        links=indices("links, 2"),
+        proportions=floats("links"),
+        longest_glitch=WHOLE,
+        **numbers("abrupt least_seen size_quantile"),
+    ),
+    mirrored=flags("classes"),
+    reaches=Record(
+        Reaches,
+        usual=floats("classes, 2 * joints"),
+        weights=floats("classes, 2 * joints"),
+        twins=indices("classes, 2 * joints"),
+        root=WHOLE,
+        memory=WHOLE,
+        least_weight=NUMBER,
+    ),
+    courses=Record(
+        Courses,
+        pairs=indices("pairs, 2"),
+        usual=floats("classes, measures, pairs + 1, dims"),
+        precision=floats("classes, measures, pairs + 1, dims"),
+        weights=floats("classes, measures, pairs + 1, 1"),
+        **numbers("effort_share halfway"),
+    ),
+    bends=Record(Bends, corners=indices("angles, 3"), bounds=floats("classes, angles, 2, 2")),
+)
 MODEL.records["detector"] = Record(
     DetectorModel,
     **FOR_STREAMS,
@@ -153,6 +187,7 @@ MODEL.records["detector"] = Record(
     shares=floats("states"),
     held=flags("classes"),
     durations=floats("classes, 2"),
+    form=FORM,
     familiar=NUMBER,
     sensitivity=SETTING,
     lookahead=NUMBER,

@@ -7,7 +7,9 @@ from typing import Any
 
 from kinelex.core.errors import KinelexError
 from kinelex.core.event import Event
+from kinelex.core.recording import Recording
 from kinelex.parallel import Workers
+from kinelex.project.details import detailed
 from kinelex.project.files import Reader
 from kinelex.project.journal import Journal, fingerprint
 
@@ -26,15 +28,18 @@ class Search:
         Gives the people of a file.
     identity : str
         A `fingerprint` of all that decides the events, but for the file.
+    details : bool
+        Whether each event comes as a `DetailedEvent`. The detector then needs `compare`.
     """
 
     detector: Any
     reader: Reader
     identity: str
+    details: bool = False
 
     def key(self, file: Path) -> str:
         """What a journal knows this search of this file by."""
-        return fingerprint(self.identity, file)
+        return fingerprint(self.identity, self.details, file)
 
     def run(self, files: Sequence[Path], workers: Workers, journal: Journal) -> Iterator[tuple[Path, EventsOrError]]:
         """Search the files. Whatever goes wrong with one costs the others nothing.
@@ -67,7 +72,7 @@ class Search:
 
     def _of(self, file: Path) -> EventsOrError:
         try:
-            events = [event for track in self.reader(file) for event in self.detector.detect(track)]
+            events = [event for track in self.reader(file) for event in self._in(track)]
         except KinelexError as error:
             return error
         except MemoryError:
@@ -76,6 +81,10 @@ class Search:
             summary = f"{type(error).__name__}: {error}".splitlines()[0]
             return KinelexError(f"{file}: it met a fault in Kinelex ({summary}).")
         return sorted(events, key=lambda event: event.start)
+
+    def _in(self, track: Recording) -> list[Event]:
+        events = self.detector.detect(track)
+        return [detailed(event, track, self.detector) if self.details else event for event in events]
 
 
 def _fatal(file: Path) -> EventsOrError:

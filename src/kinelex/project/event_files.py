@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from kinelex._util.atomic import atomic_write
 from kinelex.core.errors import KinelexError, note
 from kinelex.core.event import Event
 from kinelex.io.labels import Mark, write_labels
+from kinelex.project.details import DetailedEvent
 from kinelex.project.journal import Journal
 from kinelex.project.outputs import Content, content_of, replacing
 
@@ -117,7 +118,7 @@ def event_rows(found: Found) -> list[dict[str, Any]]:
     Returns
     -------
     list of dict
-        For each event, `file` and the fields of `Event`.
+        For each event, `file` and its fields.
     """
     return [{"file": str(file), **asdict(event)} for file, events in found.items() for event in events]
 
@@ -129,7 +130,12 @@ def _write(target: Path, found: Found) -> None:
                 output.write(json.dumps(event_rows(found), indent=2).encode())
             return
         names = {file: seen_from(target.parent, file) for file in found}
-        write_labels(target, [Mark.of(names[file], event) for file in found for event in found[file]], names.values())
+        write_labels(target, [_mark(names[file], event) for file in found for event in found[file]], names.values())
+
+
+def _mark(file: str, event: Event) -> Mark:
+    mark = Mark.of(file, event)
+    return replace(mark, remarks=event.remarks) if isinstance(event, DetailedEvent) else mark
 
 
 def seen_from(folder: Path, file: Path) -> str:

@@ -3,11 +3,12 @@
 import hashlib
 import json
 from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import asdict
 from pathlib import Path
 
 from kinelex.core.errors import note
 from kinelex.core.event import Event
+from kinelex.project.details import DetailedEvent
 
 
 def fingerprint(*facts: object) -> str:
@@ -50,7 +51,7 @@ class Journal:
             for line in lines:
                 with suppress(ValueError, TypeError):
                     key, events = json.loads(line)
-                    self.finished[key] = [Event(*fields) for fields in events]
+                    self.finished[key] = [(DetailedEvent if "angles" in each else Event)(**each) for each in events]
 
     def add(self, key: str, events: list[Event]) -> None:
         """Keep the events for the next run. If that cannot be done, a note says so and the work goes on."""
@@ -59,7 +60,7 @@ class Journal:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with self.path.open("a", encoding="utf-8") as lines:
-                lines.write("\n" + json.dumps([key, [astuple(event) for event in events]]))
+                lines.write("\n" + json.dumps([key, [asdict(event) for event in events]]))
         except OSError as error:
             note(f"Cannot write {self.path} ({error.strerror}), so this run could not be resumed.")
             self.path = None

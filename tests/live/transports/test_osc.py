@@ -15,6 +15,7 @@ from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import OscMessageBuilder, build_msg
 
 import kinelex as kx
+from kinelex.live import messages
 from kinelex.live.transports import osc, token_bucket
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
@@ -70,6 +71,16 @@ def test_frames_in_and_events_out_over_osc_and_websocket(start, hub, client, udp
     assert spans(dict(zip(fields, message, strict=True)) for message in heard) == truth
     assert {message[-1] for message in heard} == {"guest"}
     assert spans(page.until("event", 3)) == truth
+
+
+@pytest.mark.parametrize(("extent", "sent"), [(0.5, 0.5), (None, np.nan)])
+def test_an_event_keeps_its_arguments_and_its_count_follows(udp, extent, sent):
+    receiver = udp()
+    output = osc.OscOutput(f"127.0.0.1:{receiver.getsockname()[1]}")
+    output(messages.event(kx.Event("squat", 1.0, 2.5, 0.75, extent=extent), "guest", 3))
+    output.close()
+    assert answer(receiver) == ("event", "squat", 1.0, 2.5, 0.75, "guest")
+    assert answer(receiver) == ("count", "squat", 2.5, 3, pytest.approx(sent, nan_ok=True), "guest")
 
 
 def test_without_an_osc_output_the_command_prints_the_events(model_file, udp, visit, spans, truth):

@@ -8,7 +8,7 @@ from typing import Any
 
 from kinelex._util.atomic import atomic_write
 from kinelex.core.errors import KinelexError, note
-from kinelex.io.labels.mark import OURS, Mark, milliseconds, performer_name
+from kinelex.io.labels.mark import OURS, Mark, comment, milliseconds, performer_name
 from kinelex.io.labels.video import read_video_facts, video_beside
 
 _PLAYERS = [str(number) for number in range(1, 9)]
@@ -54,7 +54,7 @@ def _events_by_file(marks: Sequence[Mark], files: Iterable[str]) -> dict[str, li
         start, end = (bound / 1000 for bound in milliseconds(mark))
         if before := stops.get((mark.file, who, mark.label)):  # a state must stop before it starts again
             before[0] = min(before[0], start)
-        events[mark.file] += [[time, who, mark.label, "", ""] for time in (start, end)]
+        events[mark.file] += [[start, who, mark.label, "", comment(mark)], [end, who, mark.label, "", ""]]
         stops[mark.file, who, mark.label] = events[mark.file][-1]
     return events
 

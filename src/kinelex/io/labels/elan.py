@@ -17,6 +17,7 @@ from kinelex.io.labels.mark import (
     OURS,
     Mark,
     check_tiers,
+    comment,
     milliseconds,
     performer_name,
     subject_and_person,
@@ -24,6 +25,7 @@ from kinelex.io.labels.mark import (
 from kinelex.io.labels.video import video_beside
 
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")  # and \r, which XML turns into \n
+_REMARKS = f"{OURS} remarks"  # the type of the tiers that say how each action was done, and hold no labels
 
 
 def read_elan(path: Path, tiers: Sequence[str] = ()) -> list[Mark]:
@@ -42,7 +44,8 @@ def read_elan(path: Path, tiers: Sequence[str] = ()) -> list[Mark]:
     names = [*written, path.name, *(each.name for each in media)]
     blank = Mark(names[0], "", aliases=tuple(names[1:]), video_folder=media[0].parent.as_posix() if media else "")
     marks = []
-    for tier in _chosen(document, path, tiers, [tier for tier, annotations in found.items() if annotations]):
+    filled = [tier for tier, annotations in found.items() if annotations and _type(document, tier) != _REMARKS]
+    for tier in _chosen(document, path, tiers, filled):
         subject, person = subject_and_person(document.get_parameters_for_tier(tier).get("PARTICIPANT"))
         named_by_tier = not any(value for *_, value in found[tier])
         usable = [each for each in found[tier] if None not in each and (each[2] or named_by_tier)]
@@ -86,23 +89,36 @@ def write_elan(path: Path, marks: Sequence[Mark], file: str) -> None:
             document.add_tier(tier, OURS, part=who or None)
         ends[who][row : row + 1] = [end]
         document.add_annotation(tier, start, end, mark.label)
+        if remarks := comment(mark):
+            _add_remarks(document, f"remarks on {tier}", start, end, remarks)
     if not marks:
         document.add_tier("actions", OURS)
     with atomic_write(path) as output:
         ElementTree(elan.to_adocument(document)).write(output, "UTF-8", xml_declaration=True)
 
 
+def _add_remarks(document: Any, tier: str, start: int, end: int, text: str) -> None:
+    if tier not in document.tiers:
+        document.add_linguistic_type(_REMARKS)
+        document.add_tier(tier, _REMARKS)
+    document.add_annotation(tier, start, end, _NOT_XML.sub("", text))
+
+
 def _chosen(document: Any, path: Path, wanted: Sequence[str], filled: list[str]) -> list[str]:
     if not filled:
         note(f"{path} has no annotations.")
         return []
-    ours = all(document.get_parameters_for_tier(tier).get("LINGUISTIC_TYPE_REF") == OURS for tier in filled)
+    ours = all(_type(document, tier) == OURS for tier in filled)
     if wanted and not (ours and set(wanted).isdisjoint(filled)):
         check_tiers(path, wanted, document.get_tier_names())
         return [tier for tier in filled if tier in wanted]
     if len(filled) > 1 and not ours:
         raise KinelexError(f"{path} has several tiers: {listing(filled, 40)}. Pick one or more with --tier.")
     return filled
+
+
+def _type(document: Any, tier: str) -> str:
+    return str(document.get_parameters_for_tier(tier).get("LINGUISTIC_TYPE_REF"))
 
 
 def _media(document: Any) -> list[PureWindowsPath]:

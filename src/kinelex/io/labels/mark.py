@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -40,6 +40,8 @@ class Mark:
         For messages: the label file, and where in it.
     video_folder : str
         Where the annotator's program found the video, which tells recordings of one name apart.
+    remarks : mapping
+        How it was done, by name. They are written in every format, and never read back.
     source : str
         The label file that it was read from.
     """
@@ -55,6 +57,7 @@ class Mark:
     aliases: tuple[str, ...] = field(default=(), compare=False)
     place: str = field(default="", compare=False)
     video_folder: str = field(default="", compare=False)
+    remarks: Mapping[str, float | str | None] = field(default_factory=dict, compare=False)
     source: str = field(default="", compare=False)
 
     @classmethod
@@ -71,6 +74,11 @@ def milliseconds(mark: Mark) -> tuple[int, int]:
         raise KinelexError(f"{mark.file}: {mark.label!r} needs a start and an end in seconds to be written this way.")
     start, end = (math.floor((bound + TIME_TOLERANCE) * 1000) for bound in (mark.start, mark.end))
     return start, max(end, start + 1)
+
+
+def comment(mark: Mark) -> str:
+    """The remarks as one text, for ELAN and BORIS."""
+    return "; ".join(f"{name}: {value}" for name, value in mark.remarks.items() if value is not None)
 
 
 def performer_name(mark: Mark) -> str:

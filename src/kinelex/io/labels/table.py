@@ -77,6 +77,8 @@ def write_label_table(path: Path, marks: Sequence[Mark]) -> None:
         "person": [mark.person for mark in marks],
         "score": [None if mark.score is None else round(mark.score, 4) for mark in marks],
     }
+    for name in dict.fromkeys(name for mark in marks for name in mark.remarks):
+        optional[name] = [mark.remarks.get(name) for mark in marks]
     write_table(path, columns | {name: cells for name, cells in optional.items() if set(cells) - {None}})
 
 

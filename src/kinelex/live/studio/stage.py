@@ -70,7 +70,7 @@ class Stage:
 
         def current(name: PersonId) -> Message | None:
             event = streams[name].current if name in streams else None
-            return messages.event(event, name) if event else None
+            return messages.action("event", event, name) if event else None
 
         return {
             "time": now,

@@ -1,6 +1,7 @@
 """OSC over UDP: the fields of the JSON messages, as arguments in the same order."""
 
 import asyncio
+import math
 import re
 import socket
 import struct
@@ -40,6 +41,16 @@ def encode(message: Message) -> bytes:
         if key != "type" and value is not None:
             builder.add_arg(value, "d" if isinstance(value, float) and value > _LARGEST_FLOAT else None)
     return builder.build().dgram
+
+
+def separated(message: Message) -> list[Message]:
+    """An `event`'s count and extent follow in a message of their own, since its arguments end in an optional one."""
+    if message["type"] != "event":
+        return [message]
+    event = {key: value for key, value in message.items() if key not in ("count", "extent")}
+    extent = math.nan if message["extent"] is None else message["extent"]
+    tally = {"label": event["label"], "end": event["end"], "count": message["count"], "extent": extent}
+    return [event, {"type": "count", **tally, "person": event["person"]}]
 
 
 def decode(packet: bytes, joints: int) -> Message:
@@ -135,8 +146,9 @@ class OscOutput:
         self._socket.setblocking(False)
 
     def __call__(self, message: Message) -> None:
-        with suppress(OSError):  # as on the way, a datagram may be lost
-            self._socket.sendto(encode(message), self._address)
+        for part in separated(message):
+            with suppress(OSError):  # as on the way, a datagram may be lost
+                self._socket.sendto(encode(part), self._address)
 
     def close(self) -> None:
         """Release the socket."""

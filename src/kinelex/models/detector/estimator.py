@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from kinelex._util.threads import one_blas_thread
 from kinelex.core.arrays import Floats, Ints
 from kinelex.core.corpus import Corpus
+from kinelex.core.recording import Recording
 from kinelex.descriptors.posture import PostureFeatures
 from kinelex.models.detector import backpropagation, constants
 from kinelex.models.detector.model import DetectorModel
 from kinelex.models.detector.sampler import StreamSampler
 from kinelex.models.detector.segments import Segments
 from kinelex.models.estimators import ActionDetector
+from kinelex.models.form.learning import learn_form
+from kinelex.models.form.model import Comparison
 from kinelex.models.recognizer.estimator import Recognizer
 from kinelex.models.recognizer.readout import Mirror
 from kinelex.models.stream import Lookahead, Sensitivity, thresholds
@@ -59,6 +63,24 @@ class Detector(ActionDetector[DetectorModel]):
     mirror: Mirror = "auto"
     random_state: int | None = 0
 
+    def compare(self, clip: Recording, label: Any) -> Comparison:
+        """Say how one repetition was done, beside the training examples of the same action.
+
+        Parameters
+        ----------
+        clip : Recording
+            One repetition, with `fps` or `times`. For an event, it is `recording.between(event.start, event.end)`.
+        label : str or int
+            The action that it was meant to be; one of `classes_`.
+
+        Returns
+        -------
+        Comparison
+            Its `extent` is 1 for the teachers' usual size, its `likeness` runs from 0 to 1, and its `angles` are by
+            joint, with the most unlike first.
+        """
+        return self.model_.compare(clip, label)
+
     def new_recognizer(self) -> Recognizer:
         """An unfitted estimator for clips, like the one that `fit` trains as `recognizer_`."""
         return Recognizer(mirror=self.mirror, random_state=self.random_state)
@@ -82,9 +104,10 @@ class Detector(ActionDetector[DetectorModel]):
 
         shares = (counts / constants.SAMPLE).clip(0.01 / len(labels))
         familiar = min(recognizer.threshold_, (recognizer.threshold_ + constants.STRICT) / 2)
+        form = learn_form(corpus.clips(), labels, layout, segments.rate, recognizer.mirrored_, segments.held)
         return DetectorModel(
             layout, labels, recognizer.model_, segments.rate, segments.normalisation, features, network, lag, shares,
-            segments.held, segments.log_durations(), familiar, self.sensitivity, self.lookahead,
+            segments.held, segments.log_durations(), form, familiar, self.sensitivity, self.lookahead,
         )  # fmt: skip
 
 

@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from kinelex.core.arrays import Bools, Floats
+from kinelex.core.recording import Recording
 from kinelex.descriptors.posture import PostureFeatures
 from kinelex.models.detector.constants import PHASES, SearchConstants, VerdictConstants
 from kinelex.models.detector.network import MinGRU
 from kinelex.models.detector.viterbi import PhaseViterbi, Prices
+from kinelex.models.form.decoder import MeasuringDecoder
+from kinelex.models.form.model import Comparison, Form
 from kinelex.models.recognizer.model import RecognizerModel
 from kinelex.models.stream import Detection, Lookahead, Sensitivity, StreamModel, thresholds
 from kinelex.preprocess.postures import Normalisation, OnlineNormalizer, Postures
@@ -28,6 +32,7 @@ class DetectorModel(StreamModel):
     shares: Floats  # (states,): how common each was in training
     held: Bools  # (classes,): which are held poses
     durations: Floats  # (classes, 2): the mean and spread of each action's log length in ticks
+    form: Form
     familiar: float  # the recogniser's familiarity at which a candidate is as likely as not
     sensitivity: Sensitivity
     lookahead: Lookahead
@@ -36,8 +41,12 @@ class DetectorModel(StreamModel):
 
     tunable = ("sensitivity", "lookahead")
 
-    def new_decoder(self) -> "PhaseDecoder":
-        return PhaseDecoder(self)
+    def new_decoder(self) -> MeasuringDecoder:
+        return MeasuringDecoder(PhaseDecoder(self), self.form, self.layout)
+
+    def compare(self, clip: Recording, label: Any) -> Comparison:
+        """How the one repetition in a clip was done, beside the teachers' repetitions of `label`."""
+        return self.form.compare(clip, label, self)
 
     def prices(self, thresholds: Floats) -> Prices:
         """A class that must pass a lower threshold is also cheaper to start."""
