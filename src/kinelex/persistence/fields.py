@@ -87,8 +87,10 @@ class Tagged:
     records: dict[str, Record] = field(default_factory=dict)
 
     def write(self, value: Any) -> Any:
-        tag = next(tag for tag, record in self.records.items() if type(value) is record.kind)
-        return {"kind": tag, **self.records[tag].write(value)}
+        for tag, record in self.records.items():
+            if type(value) is record.kind:
+                return {"kind": tag, **record.write(value)}
+        raise KinelexError("A model that was trained with your own code cannot be saved. Fit it again, or pickle it.")
 
     def read(self, data: Any) -> Any:
         return self.records[data["kind"]].read(data)

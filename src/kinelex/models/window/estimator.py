@@ -15,7 +15,7 @@ from kinelex.models.base import Model
 from kinelex.models.detector.constants import BACKGROUND
 from kinelex.models.detector.sampler import StreamSampler
 from kinelex.models.detector.segments import Segments
-from kinelex.models.estimators import ActionDetector, ClipClassifier
+from kinelex.models.estimators import ActionDetector
 from kinelex.models.stream import Lookahead, Sensitivity
 from kinelex.models.window.model import ForeignModel, Stride, WindowModel, as_clips, spreads, window_scores
 from kinelex.preprocess.layout import Layout
@@ -104,7 +104,9 @@ class WindowDetector(ActionDetector[WindowModel]):
 
 
 def _frozen(fitted: Any, layout: Layout) -> Model:
-    return fitted.model_ if isinstance(fitted, ClipClassifier) else ForeignModel(layout, fitted.classes_, fitted)
+    """A user's subclass is foreign too: its frozen model would leave out whatever it overrides."""
+    own = type(fitted).__module__.startswith("kinelex.")
+    return fitted.model_ if own else ForeignModel(layout, fitted.classes_, fitted)
 
 
 def _examples(sampler: StreamSampler, lengths: Ints, each: int, layout: Layout) -> tuple[list[Recording], Ints]:

@@ -18,12 +18,15 @@ Stride = Annotated[float, Between(0.01, 60)]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ForeignModel(Model):
-    """A fitted estimator that is not Kinelex's own, such as a Pipeline. It calls nothing unknown, and is not saved."""
+    """A fitted estimator that is not Kinelex's own, such as a Pipeline. It is not saved."""
 
     estimator: Any
 
     def assess(self, clips: list[Recording]) -> tuple[Floats, Bools]:
-        return self.estimator.predict_proba(clips), np.ones(len(clips), np.bool_)
+        familiar = np.ones(len(clips), np.bool_)
+        if hasattr(self.estimator, "recognize_all"):  # only a subclass of ours can call a clip unknown
+            familiar[:] = [answer.label is not None for answer in self.estimator.recognize_all(clips)]
+        return self.estimator.predict_proba(clips), familiar
 
 
 @dataclass(frozen=True, eq=False, repr=False)
