@@ -103,6 +103,13 @@ def test_reading_options_are_kept_beside_the_model_through_loading_and_saving(cl
     assert storage.read(path, schema.VERSION)["read_options"]["image_size"] == [640, 480]
 
 
+def test_a_frozen_model_shows_its_labels_and_says_how_to_save_it(model, path):
+    frozen = kx.load_model(path)
+    assert repr(frozen) == f"DAMModel(labels={model.classes_.tolist()})"
+    with pytest.raises(kx.KinelexError, match=r"kx\.load, not load_model"):
+        kx.save(frozen, path)
+
+
 def test_a_transformer_is_no_model_for_the_commands(clips, path):
     kx.save(kx.DAMTransformer(grid=2).fit(clips.recordings), path)
     with pytest.raises(kx.KinelexError, match="holds a transformer"):

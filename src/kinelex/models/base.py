@@ -47,6 +47,9 @@ class Model(ABC):
     labels: Labels
     read_options: ReadOptions = field(default_factory=ReadOptions, kw_only=True)
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(labels={self.labels.tolist()})"
+
     @abstractmethod
     def assess(self, clips: list[Recording]) -> tuple[Floats, Bools]:
         """For one or more clips that show somebody: (clips, classes) probabilities, and whether each looks taught."""

@@ -25,6 +25,11 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     path : str or path
         By custom, the name ends in .klx.
     """
+    if isinstance(model, Model):
+        raise KinelexError(
+            "A frozen model cannot be saved without its estimator. Read the file with kx.load, not load_model, "
+            "and change its settings with set_params."
+        )
     archive.write(schema.document_of(model), path)
 
 
