@@ -59,6 +59,11 @@ def test_a_model(kinelex, tmp_path, clips):
     assert "skeleton=body-25, fps=25" in kinelex("inspect", tmp_path / "model").out
 
 
+def test_a_transformer_serves_no_command(kinelex, tmp_path, clips):
+    kx.save(kx.DAMTransformer(grid=2).fit(clips.recordings[:2]), tmp_path / "model.klx")
+    assert "no command: it is a transformer" in kinelex("inspect", tmp_path / "model.klx").out
+
+
 def test_the_files_of_a_folder_get_the_same_axes(kinelex, clips, tmp_path):
     clip = clips.recordings[0]
     header = ",".join(f"{joint}_{axis}" for joint in clip.skeleton.joints for axis in "xyz")

@@ -155,11 +155,12 @@ def _spot(spot: Facts) -> str:
 
 
 def _print_model(facts: Facts) -> None:
+    commands = "predict, detect and serve" if facts.get("detects") else "predict"
     _print_facts(
         facts,
         model=facts["model"],
         labels=listing(facts.get("labels", ()), 100),
-        serves="predict, detect and serve" if facts.get("detects") else "predict",
+        serves=commands if "labels" in facts else "no command: it is a transformer, for use in Python",
         reads_with=listing(f"{name}={value}" for name, value in facts["read_options"].items()),
         settings=listing((f"{name}={value}" for name, value in facts["settings"].items()), 40),
         size=f"{facts['bytes'] / 1e6:.2f} MB",
