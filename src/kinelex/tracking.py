@@ -24,6 +24,11 @@ class Tracker:
     Each pose goes to the nearest person within reach, nearest pairs first. Reach grows while somebody is out of sight,
     so those who come back get their identity back, and the state never outgrows the largest crowd by much. Appearance
     is unknown, so a stranger may be given the identity of somebody who has left.
+
+    Parameters
+    ----------
+    merge_duplicates : bool, default True
+        Take poses of one frame that all but coincide for one person, and keep the one with the most joints.
     """
 
     def __init__(self, merge_duplicates: bool = True) -> None:
@@ -79,7 +84,8 @@ def _follow(
         stop = start + 1
         while stop < len(poses) and frames[stop] == frames[start]:
             stop += 1
-        frame, time = poses[start:stop], times[start]
+        frame = poses[start:stop]
+        time = times[start]
         spans = _distinct_sizes(frame, same_person)
         costs = np.empty((len(frame), count))
         for pose in range(len(frame)):
@@ -102,7 +108,8 @@ def _follow(
                 identities[start + pose] = count if count < len(known) else last_seen.argmin()
                 count = min(count + 1, len(known))
             person = identities[start + pose]
-            sizes[person], last_seen[person] = spans[pose], time
+            sizes[person] = spans[pose]
+            last_seen[person] = time
             for joint in range(poses.shape[1]):
                 for axis in range(poses.shape[2]):
                     known[person, joint, axis] = frame[pose, joint, axis]
@@ -113,7 +120,9 @@ def _follow(
 @kernel
 def _distinct_sizes(frame: Floats, same_person: float) -> Floats:
     """The size of each pose; 0 for one that is empty, or that repeats a pose with at least as many joints."""
-    sizes, joints, still = np.zeros(len(frame)), np.zeros(len(frame)), np.zeros(3)
+    sizes = np.zeros(len(frame))
+    joints = np.zeros(len(frame))
+    still = np.zeros(3)
     for pose in range(len(frame)):
         for axis in range(frame.shape[2]):
             low, high = np.inf, -np.inf
@@ -133,14 +142,17 @@ def _distinct_sizes(frame: Floats, same_person: float) -> Floats:
 @kernel
 def _distance(pose: Floats, earlier: Floats, velocity: Floats, seconds: float) -> float:
     """Mean distance between like joints once `earlier` has moved on; between all joints if none are shared."""
-    total, pairs = 0.0, 0
+    total = 0.0
+    pairs = 0
     for shift in range(len(pose)):
         for joint in range(len(pose)):
-            other, squared = (joint + shift) % len(pose) if shift else joint, 0.0
+            other = (joint + shift) % len(pose) if shift else joint
+            squared = 0.0
             for axis in range(pose.shape[1]):
                 squared += (pose[joint, axis] - earlier[other, axis] - velocity[axis] * seconds) ** 2
             if squared < np.inf:
-                total, pairs = total + np.sqrt(squared), pairs + 1
+                total += np.sqrt(squared)
+                pairs += 1
         if pairs:
             return total / pairs
     return np.inf
@@ -161,10 +173,12 @@ def _pair_cheapest(costs: Floats, chosen: Ints) -> None:
 @kernel
 def _steer(velocity: Floats, earlier: Floats, pose: Floats, seconds: float) -> None:
     for axis in range(pose.shape[1]):
-        moved, joints = 0.0, 0
+        moved = 0.0
+        joints = 0
         for joint in range(len(pose)):
             step = pose[joint, axis] - earlier[joint, axis]
             if abs(step) < np.inf:
-                moved, joints = moved + step, joints + 1
+                moved += step
+                joints += 1
         if joints and seconds > 0:
             velocity[axis] += _STEADYING * (moved / joints / seconds - velocity[axis])

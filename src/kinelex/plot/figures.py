@@ -100,7 +100,8 @@ def learning_curve(curve: LearningCurve, ax: Axes | None = None) -> Figure:
     -------
     matplotlib.figure.Figure
     """
-    accuracy, spread = np.array(curve.accuracy), np.array(curve.spread)
+    accuracy = np.array(curve.accuracy)
+    spread = np.array(curve.spread)
     with styled(ax, (5.6, 3.2)) as ax:
         low, high = np.clip([accuracy - spread, accuracy + spread], 0, 100)
         ax.fill_between(curve.examples, low, high, color=colour(0), alpha=0.15, linewidth=0)
@@ -174,7 +175,8 @@ def timeline(tracks: Mapping[str, Sequence[Event]], ax: Axes | None = None, *, l
         ax.spines["left"].set_visible(False)
         ax.set(xlabel="seconds", ylim=(max(len(tracks), 1) - 0.5, -0.5))
         if legend and 0 < len(labels) <= _MOST_NUMBERED:
-            keys, names = [Patch(color=shade) for shade in colours.values()], [f" {shortened(each)}" for each in labels]
+            keys = [Patch(color=shade) for shade in colours.values()]
+            names = [f" {shortened(each)}" for each in labels]
             ax.legend(keys, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=3, handlelength=1, handletextpad=0.2)
         return figure_of(ax)
 

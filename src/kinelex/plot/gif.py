@@ -46,9 +46,11 @@ def _pictures(scene: Scene, times: Floats) -> Iterator[Image.Image]:
     """The timeline is drawn once, and what moves is drawn over it."""
     labels = [event.label for events in scene.tracks.values() for event in events]
     with style([*scene.tracks, *labels]):
-        figure, top = Figure((6.4, 5), dpi=90), 0.11 + 0.05 * min(len(scene.tracks), 6)
+        figure = Figure((6.4, 5), dpi=90)
+        top = 0.11 + 0.05 * min(len(scene.tracks), 6)
         left = 0.04 + 0.011 * max((len(shortened(name)) for name in scene.tracks), default=0)
-        stage, strip = figure.add_axes((0, top, 1, 1 - top)), figure.add_axes((left, 0.1, 0.96 - left, top - 0.1))
+        stage = figure.add_axes((0, top, 1, 1 - top))
+        strip = figure.add_axes((left, 0.1, 0.96 - left, top - 0.1))
         timeline(scene.tracks, strip, legend=False)
         strip.set(xlim=(scene.start, scene.end), xlabel="seconds" if scene.timed else "frames")
         wide, tall = np.maximum(0.58 * scene.extent[:2], 0.05)
@@ -61,7 +63,8 @@ def _pictures(scene: Scene, times: Floats) -> Iterator[Image.Image]:
         caption = figure.text(0.02, 0.98, "", va="top", size=11)
     canvas: Any = FigureCanvasAgg(figure)
     canvas.draw()
-    background, cursor = canvas.copy_from_bbox(figure.bbox), strip.axvline(scene.start, color=INK)
+    background = canvas.copy_from_bbox(figure.bbox)
+    cursor = strip.axvline(scene.start, color=INK)
     for time in times:
         canvas.restore_region(background)
         for line, body in zip(lines, scene.bodies, strict=True):

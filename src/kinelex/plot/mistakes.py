@@ -25,14 +25,17 @@ class Mistake(NamedTuple):
 
 def in_clips(predictions: Predictions, clips: list[Recording]) -> list[Mistake]:
     """The most confident case of each confusion, beside the clearest clip of the action that it was taken for."""
-    answers, targets, confidence = predictions.answers, predictions.targets, predictions.probabilities.max(axis=1)
+    answers = predictions.answers
+    targets = predictions.targets
+    confidence = predictions.probabilities.max(axis=1)
     surest = np.argsort(-confidence, kind="stable")
     worst: dict[tuple[int, int], int] = {}
     for index in surest[answers[surest] != targets[surest]]:
         worst.setdefault((targets[index], answers[index]), index)
     mistakes = []
     for index in list(worst.values())[:_MOST]:
-        clip, (true, answer) = clips[index], predictions.classes[[targets[index], answers[index]]]
+        clip = clips[index]
+        true, answer = predictions.classes[[targets[index], answers[index]]]
         scenes = [("this clip", _replay(clip))]
         if len(alike := surest[(targets[surest] == answers[index]) & (answers[surest] == answers[index])]):
             scenes.append((f"a clear “{answer}”", _replay(clips[alike[0]])))
@@ -43,7 +46,8 @@ def in_clips(predictions: Predictions, clips: list[Recording]) -> list[Mistake]:
 
 def in_streams(outcomes: list[events.Outcome]) -> list[Mistake]:
     """The false alarms with the highest scores, and as many of the longest actions in which nothing was found."""
-    alarms, misses = [], []
+    alarms = []
+    misses = []
     for outcome in outcomes:
         pairs = events.match(outcome.truth, outcome.found, events.LOOSE)
         true, found = {pair[0] for pair in pairs}, {pair[1] for pair in pairs}

@@ -37,7 +37,8 @@ def show(people: Recording | Sequence[Recording], path: str | os.PathLike[str], 
         notes.append(f"One frame in {scene.stride} is shown. For all of them, choose a part with --start and --end.")
     for message in notes:
         note(message)
-    main, count = people[0], len(scene.bodies)
+    main = people[0]
+    count = len(scene.bodies)
     facts = [f"{count} {'person' if count == 1 else 'people'}", f"{len(main.skeleton)} joints in {main.dims}D"]
     facts += [f"{scene.end - scene.start:.1f} s at {main.fps:.3g} fps" if main.fps else f"{len(main)} frames"]
     labels = sorted({str(event.label) for events in scene.tracks.values() for event in events})

@@ -105,7 +105,10 @@ def _headline(rows: list[Row]) -> list[Row]:
 
 
 def _section(results: Results, experiment: Experiment, curve: LearningCurve | None) -> _Section:
-    cards, worst, runs, tables = [], [], results.runs[experiment], results.breakdown(experiment)
+    cards = []
+    worst = []
+    runs = results.runs[experiment]
+    tables = results.breakdown(experiment)
     curve = curve if curve and curve.name == experiment.name else None
     if predictions := results.predictions(experiment):
         cards += _clip_cards(predictions, len(runs))
@@ -156,9 +159,11 @@ def _timelines_card(outcomes: list[events.Outcome]) -> _Card:
     stretches = [stretch for outcome in outcomes for stretch in _stretches(outcome)]
     worst = sorted(stretches, key=lambda stretch: -len(stretch.unmatched))[:_MOST_TIMELINES]
     which = f"The {len(worst)} of {len(stretches)} stretches with most errors. " if len(worst) < len(stretches) else ""
-    timelines, labels = [], set()
+    timelines = []
+    labels = set()
     for outcome, start, end, unmatched in worst:
-        tracks, tally = mistakes.tracks_between(outcome, start, end), outcome.events()
+        tracks = mistakes.tracks_between(outcome, start, end)
+        tally = outcome.events()
         labels |= {str(event.label) for track in tracks.values() for event in track}
         caption = f"{outcome.recording.title}: {tally.hits} of {tally.true} found, and {tally.found - tally.hits} extra"
         drawing = {"start": start, "end": end, "tracks": packed_tracks(tracks, unmatched)}
