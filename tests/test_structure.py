@@ -18,10 +18,6 @@ MODULES = {
     for path in ROOT.rglob("*.py")
 }
 PACKAGES = [kx, kx.descriptors, kx.evaluation, kx.io, kx.plot, kx.project]
-UNFINISHED = {
-    "kinelex.Recording",
-    *(f"kinelex.io.{name}" for name in "Precedent correct_view read_file to_skeleton".split()),
-}
 PUBLIC = {
     f"{package.__name__}.{name}": getattr(package, name)
     for package in PACKAGES
@@ -57,8 +53,6 @@ def test_help_is_enough_for_everything_public_and_the_api_page_lists_it(name):
     thing = PUBLIC[name]
     page = (Path(__file__).parents[1] / "docs" / "api.md").read_text()
     assert name.rpartition(".")[2] in page
-    if name in UNFINISHED:
-        pytest.xfail("its docstring is not yet complete")
     text = inspect.getdoc(thing)
     if not (inspect.isclass(thing) and issubclass(thing, Exception)):
         assert "Parameters\n---" in text or "Attributes\n---" in text

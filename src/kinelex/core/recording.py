@@ -96,6 +96,7 @@ class Recording:
 
     @property
     def dims(self) -> int:
+        """2 or 3."""
         return int(self.positions.shape[2])
 
     @property

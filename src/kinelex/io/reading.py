@@ -96,7 +96,18 @@ def read_file(
     remembered: ReadOptions | None = None,
     precedent: Precedent | None = None,
 ) -> Contents:
-    """`read_together` for one file, whose error is raised."""
+    """`read_together` for one file, whose error is raised.
+
+    Parameters
+    ----------
+    path : path-like
+    options, remembered, precedent
+        As for `read_together`.
+
+    Returns
+    -------
+    Contents
+    """
     (contents,) = read_together([path], options, remembered, precedent).values()
     if isinstance(contents, KinelexError):
         raise contents

@@ -14,7 +14,18 @@ FIELDS = ("joints", "bones", "mirror", "heading", "name")
 
 
 def to_skeleton(given: Skeleton | str | os.PathLike[str] | None) -> Skeleton | None:
-    """A skeleton from itself, a preset's name, or the path of its file."""
+    """A skeleton from itself, a preset's name, or the path of its file.
+
+    Parameters
+    ----------
+    given : Skeleton, str, path-like or None
+        As `--skeleton` takes it.
+
+    Returns
+    -------
+    Skeleton or None
+        None only for None.
+    """
     if isinstance(given, Skeleton | None):
         return given
     if not isinstance(given, str | os.PathLike):

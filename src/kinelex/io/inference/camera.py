@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinelex.core.arrays import Bools, Floats
-from kinelex.core.skeleton import Skeleton
+from kinelex.core.skeleton import Skeleton, mirror_image
 
 _FEWEST_PIXELS = 30
 
@@ -11,18 +11,30 @@ _FEWEST_PIXELS = 30
 def correct_view(
     positions: Floats, skeleton: Skeleton, image_size: tuple[float, float] | None, mirrored: bool
 ) -> Floats:
-    """Turn fractions of an image into pixels, and flip a mirrored picture back. `positions` is (..., joints, dims).
+    """Turn fractions of an image into pixels, and flip a mirrored picture back.
 
     Depth is scaled like x, as MediaPipe defines it. A tracker takes the left arm in a mirror for a right arm, so the
     joints swap sides too.
+
+    Parameters
+    ----------
+    positions : ndarray of shape (..., joints, dims)
+    skeleton : Skeleton
+    image_size : (width, height) or None
+        None if the coordinates are no fractions.
+    mirrored : bool
+
+    Returns
+    -------
+    ndarray of the same shape
     """
     width, height = image_size or (0, 0)
     if image_size and image_size != (1, 1):
         joints, dims = positions.shape[-2:]
         positions = positions * np.full((joints, dims), [width, height, width][:dims], np.float32)
     if mirrored:
-        positions = np.take(positions, skeleton.mirror_order, axis=-2)
-        positions[..., 0] = width - positions[..., 0]
+        positions = mirror_image(positions, skeleton.mirror_order)
+        positions[..., 0] += width
     return positions
 
 

@@ -26,7 +26,15 @@ _LARGEST_SMALL_SCALE = 30  # metres and fractions are below it, and pixels and m
 
 
 class Precedent(NamedTuple):
-    """How the files that a model was trained on were read. Later files with the same joints are read alike."""
+    """How the files that a model was trained on were read. Later files with the same joints are read alike.
+
+    Attributes
+    ----------
+    skeleton : Skeleton
+        The whole skeleton of those files.
+    up : str or None
+        The axis that points up in them; None for a view from above.
+    """
 
     skeleton: Skeleton
     up: str | None
