@@ -69,6 +69,12 @@ def test_sensitivity_can_silence_one_class(kinelex):
     assert {each["label"] for each in events(kinelex, "archive", "--sensitivity", "squat=0")} == usual - {"squat"}
 
 
+def test_only_reports_the_actions_that_can_occur(kinelex):
+    usual = [each["label"] for each in events(kinelex, "archive")]
+    told = [each["label"] for each in events(kinelex, "archive", "--only", "squat", "--only", "wave")]
+    assert told == [label for label in usual if label in ("squat", "wave")] != usual
+
+
 @pytest.mark.parametrize("suffix", ["csv", "eaf", "boris"])
 def test_what_is_written_can_be_trained_on(kinelex, suffix):
     os.mkdir("out")  # noqa: PTH102

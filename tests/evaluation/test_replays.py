@@ -15,7 +15,13 @@ def shown(recording, event):
 
 
 @pytest.mark.parametrize(
-    ("replay", "durations"), [(replays.thinned, [2, 1, 2]), (replays.slowed, [4, 2, 4]), (replays.paused, [3, 2, 3])]
+    ("replay", "durations"),
+    [
+        (replays.thinned, [2, 1, 2]),
+        (replays.slowed, [4, 2, 4]),
+        (replays.paused, [3, 2, 3]),
+        (replays.restless, [2, 1, 2]),
+    ],
 )
 def test_labels_stay_on_their_frames(replay, durations):
     recording, events = replay(RAMP, EVENTS)

@@ -142,7 +142,13 @@ def test_sensitivity_and_lookahead_change_a_fitted_model(model):
 
 @pytest.mark.parametrize(
     ("setting", "message"),
-    [({"sensitivity": 2}, "from 0 to 1"), ({"sensitivity": {"wav": 0.5}}, "'wav'"), ({"lookahead": -1}, "lookahead")],
+    [
+        ({"sensitivity": 2}, "from 0 to 1"),
+        ({"sensitivity": {"wav": 0.5}}, "'wav'"),
+        ({"lookahead": -1}, "lookahead"),
+        ({"only": "wav"}, "'wav'"),
+        ({"only": []}, "no label"),
+    ],
 )
 def test_wrong_settings_are_named(model, setting, message):
     with pytest.raises(kx.KinelexError, match=message):
@@ -204,6 +210,4 @@ def test_repetitions_that_never_return_to_rest_are_parted(real_data):
     corpus = kx.datasets.load("msrc12", real_data("msrc12"))
     train = corpus.take((corpus.subjects % 2 == 1) & [events[0].label == "change weapon" for events in corpus.events])
     (take,) = (recording for recording in corpus.recordings if recording.name == "P1_2_10A_p04.csv")
-    assert (
-        6 <= len(kx.Detector().fit(train.recordings, train.annotations).detect(take)) <= 11
-    )  # the search alone finds 3
+    assert 6 <= len(kx.Detector().fit(train.recordings, train.annotations).detect(take)) <= 11

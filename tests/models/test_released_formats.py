@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 from copy import copy
-from itertools import cycle, product
+from itertools import cycle, groupby, product
 from pathlib import Path
 
 import numpy as np
@@ -100,6 +100,16 @@ def differences(now, then, place=""):
     return [] if same else [f"{place}: {now!r:.200}, but it was {then!r:.200}"]
 
 
+def cut_by_rhythm(events):
+    """The spans that 0.1.0 found as one event, and cut into parts of one score. Its models now leave them whole."""
+    runs = [list(run) for _, run in groupby(events, key=lambda event: (event[0], event[3]))]
+    return [(run[0][1], run[-1][2]) for run in runs if len(run) > 1 and run[0][2] == run[1][1]]
+
+
+def outside(spans, events):
+    return [event for event in events if not any(start < (event[1] + event[2]) / 2 < end for start, end in spans)]
+
+
 @pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_released_model_answers_as_it_did(path, tmp_path):
@@ -108,11 +118,14 @@ def test_a_released_model_answers_as_it_did(path, tmp_path):
     assert " ".join(repr(model).split()) == then["estimator"]
     kx.save(model, tmp_path / "again.klx")
     take = take_of(path.parent, then["take"])
-    changed = differences(answers_of(kx.load(tmp_path / "again.klx"), take), then["answers"])
-    only_events = all(each.startswith(("/events", "/uneven", "/{")) for each in changed)
-    if changed and only_events and path.stem in ("body", "body-repetitions"):
-        pytest.xfail("the detector cuts long events with `split_repetitions`, whose cuts differ from those of 0.1.0")
-    assert not changed
+    now = answers_of(kx.load(tmp_path / "again.klx"), take)
+    answers = then["answers"]
+    for key in answers.keys() & {"events", "uneven", *map(str, TUNINGS)}:
+        runs = cut_by_rhythm(answers[key]) if isinstance(model, kx.Detector) else []
+        assert len(now[key]) <= len(outside(runs, now[key])) + len(runs)
+        now[key] = outside(runs, now[key])
+        answers[key] = outside(runs, answers[key])
+    assert not differences(now, answers)
 
 
 @pytest.mark.parametrize("name", ["default", "dam", "stats-calculus"])

@@ -20,7 +20,7 @@ _ANSWERS = {"yes": True, "no": False}
 
 
 @dataclass(frozen=True)
-class Tuning:
+class Deciding:
     sensitivity: Annotated[
         list[str] | None,
         Option(metavar="[LABEL=]S", help="From 0 to 1: above 0.5 finds more, and raises more false alarms."),
@@ -37,7 +37,7 @@ class Tuning:
         """The model in a file. It need be a detector only if a setting is given."""
         from kinelex.persistence import load_model
 
-        return self.detector(model_file) if self.sensitivity or self.lookahead is not None else load_model(model_file)
+        return load_model(model_file) if self == type(self)() else self.detector(model_file)
 
     def detector(self, model_file: Path) -> "StreamModel":
         """The detector in a model file, with these settings."""
@@ -58,7 +58,21 @@ class Tuning:
 
 
 @dataclass(frozen=True)
-class Training(Tuning):
+class Tuning(Deciding):
+    """With the option that only a run of a trained model can heed."""
+
+    only: Annotated[
+        list[str] | None,
+        Option(metavar="LABEL", help="No other action can occur, so find this one more surely. Repeat it for several."),
+    ] = None
+
+    def settings(self, classes: Collection[Any]) -> dict[str, Any]:
+        only = [_label("--only", text, classes) for text in self.only] if self.only else None
+        return super().settings(classes) | {"only": only}
+
+
+@dataclass(frozen=True)
+class Training(Deciding):
     """With the options that only training can heed."""
 
     method: Method = "auto"
@@ -72,23 +86,27 @@ class Training(Tuning):
         return super().settings(classes) | {"mirror": mirror}
 
 
+def _label(option: str, text: str, classes: Collection[Any]) -> Any:
+    known = {str(label): label for label in classes}
+    if text not in known:
+        raise KinelexError(f"{option}: there is no label {text!r}. The labels are: {listing(known, 40)}.")
+    return known[text]
+
+
 def _per_class(
     option: str, items: list[str] | None, classes: Collection[Any], parse: Callable[[str], Value], kind: str
 ) -> Value | dict[Any, Value] | None:
     """VALUE for every class, or a dictionary if there is any LABEL=VALUE."""
-    known = {str(label): label for label in classes}
     overall = None
     own = {}
     for item in items or []:
         label, named, text = item.rpartition("=")
-        if named and label not in known:
-            raise KinelexError(f"{option}: there is no label {label!r}. The labels are: {listing(known, 40)}.")
         try:
             value = parse(text)
         except (ValueError, KeyError):
             raise KinelexError(f"{option} takes {kind}, alone or after LABEL=, not {item!r}.") from None
         if named:
-            own[known[label]] = value
+            own[_label(option, label, classes)] = value
         else:
             overall = value
     if own and overall is not None:

@@ -47,6 +47,21 @@ def paused(recording: Recording, events: list[Event]) -> Labelled:
     return recording.replace(positions=recording.positions[frames[order]], times=clock[order]), later
 
 
+def restless(recording: Recording, events: list[Event]) -> Labelled:
+    """Only the actions, each straight after the last."""
+    times = recording.seconds
+    stops = np.searchsorted(times, [event.end for event in events])
+    firsts = np.maximum(np.searchsorted(times, [event.start for event in events]), np.r_[0, stops[:-1]])
+    rate = recording.fps or 1
+    frames: list[int] = []
+    joined = []
+    for event, first, stop in zip(events, firsts, stops, strict=True):
+        if first < stop:
+            joined.append(replace(event, start=len(frames) / rate, end=(len(frames) + stop - first) / rate))
+            frames += range(first, stop)
+    return recording.replace(positions=recording.positions[frames], fps=rate), joined
+
+
 def idle(corpus: Corpus, seconds: float = 30) -> Corpus:
     """For each recording, the pose from the middle of its longest gap between actions, held with a tracker's jitter."""
     random = np.random.default_rng(0)

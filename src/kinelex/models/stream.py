@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self
@@ -22,6 +22,7 @@ from kinelex.preprocess.resampling import CausalResampler
 
 Sensitivity = float | Mapping[Any, float]
 Lookahead = Annotated[float, Between(0, 10)]
+Only = Collection[Any] | str | int | None
 
 AS_TRAINED = "as trained"
 _NEW_CLOCK = 1.0  # seconds for which times far in the past must keep advancing before they are believed
@@ -75,6 +76,17 @@ def thresholds(sensitivity: Sensitivity, labels: Labels, usual: float = 0.5) -> 
     return np.interp([given.get(label, 0.5) for label in known], [0, 0.5, 1], [1, usual, 0])
 
 
+def expected(only: Only, labels: Labels) -> Bools:
+    """What `only` means: which classes can occur. It is one label or several, or None for all."""
+    known = labels.tolist()
+    given = known if only is None else [only] if isinstance(only, str) or not isinstance(only, Collection) else only
+    if unknown := [label for label in given if label not in known]:
+        raise KinelexError(f"only names {listing(map(repr, unknown))}, but the labels are: {listing(known)}.")
+    if not len(given):
+        raise KinelexError("only names no label. Give None for all of them.")
+    return np.array([label in given for label in known])
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class StreamModel(Model):
     """A trained model that also finds actions in recordings and streams.
@@ -110,6 +122,7 @@ class StreamModel(Model):
         model = replace(self, **settings)
         check_settings(model)
         thresholds(getattr(model, "sensitivity", 0.5), self.labels)
+        expected(getattr(model, "only", None), self.labels)
         return model
 
     def stream(self, skeleton: Skeleton | None = None, up: str | None = AS_TRAINED, *, person: Any = None) -> "Stream":

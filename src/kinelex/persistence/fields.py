@@ -98,7 +98,7 @@ class Tagged:
 
 @dataclass(frozen=True)
 class UserValue:
-    """What a user may give an estimator: a plain value, such values by label, or another estimator."""
+    """What a user may give an estimator: a plain value, several, such values by label, or another estimator."""
 
     estimators: Mapping[str, Callable[[], type]]  # by public name; each is imported only when it is needed
 
@@ -114,6 +114,8 @@ class UserValue:
                 return value
             case Mapping():
                 return {"by_label": [[self.write(label), self.write(item)] for label, item in value.items()]}
+            case list() | tuple() | set() | frozenset() | np.ndarray():
+                return [self.write(item) for item in (sorted(value) if isinstance(value, set | frozenset) else value)]
             case _ if self.is_estimator(value):
                 settings = {name: self.write(item) for name, item in value.get_params(deep=False).items()}
                 return {"name": type(value).__name__, "settings": settings}

@@ -24,7 +24,7 @@ from kinelex.descriptors.stats_calculus.projection import Projection
 from kinelex.hmm.model import HMM
 from kinelex.models.base import Model
 from kinelex.models.dam.model import DAMModel, Vocabulary
-from kinelex.models.detector.constants import SearchConstants, VerdictConstants
+from kinelex.models.detector.constants import SearchConstants, SwingConstants, VerdictConstants
 from kinelex.models.detector.model import DetectorModel
 from kinelex.models.detector.network import MinGRU
 from kinelex.models.form.angles import Bends
@@ -186,20 +186,27 @@ MODEL.records["detector"] = Record(
     lag=WHOLE,
     shares=floats("states"),
     held=flags("classes"),
+    swinging=flags("classes"),
     durations=floats("classes, 2"),
     form=FORM,
     familiar=NUMBER,
     sensitivity=SETTING,
     lookahead=NUMBER,
+    only=SETTING,
+    swing=Record(
+        SwingConstants,
+        **numbers("smoothing centre_memory direction_memory amplitude_memory least_amplitude extreme"),
+        **numbers("guidance outer_depth"),
+    ),
     search=Record(
         SearchConstants,
-        **numbers("entry pose_entry rarity early late floor haste unusual most_unusual"),
+        **numbers("entry pose_entry rarity early late floor haste unusual most_unusual swing_haste reversal"),
         slack=WHOLE,
         memory=WHOLE,
     ),
     verdict=Record(
         VerdictConstants,
-        **numbers("doubt by_familiarity by_belief usual_belief shown long still repeated whole part_handicap"),
+        **numbers("doubt by_familiarity by_belief usual_belief shown long still expected borrowed by_expectation"),
     ),
 )
 

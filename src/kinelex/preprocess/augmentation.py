@@ -37,6 +37,7 @@ class Playback(NamedTuple):
     shares: Floats  # how far on from there to the next
     pace: Floats  # recorded ticks for each one played
     runs: Ints  # the ticks of one run are varied alike
+    cuts: Bools  # whether the recording jumps here, so that the posture must glide over
     vanished: Bools  # whether the tracker sees nobody
 
 
@@ -122,7 +123,7 @@ def _varied_joints(recorded: Floats, playback: Playback, variations: Variations,
     jump = np.zeros_like(pose)
     began = 0
     for tick, run in enumerate(playback.runs):
-        cut = tick > 0 and run != playback.runs[tick - 1]
+        cut = tick > 0 and playback.cuts[tick]
         began = tick if cut else began
         fading = np.float32(max(0.0, 1 - (tick - began + 1) / fades[run]))
         shake = noise[tick % len(noise)]
@@ -134,7 +135,7 @@ def _varied_joints(recorded: Floats, playback: Playback, variations: Variations,
                     value += maps[run, joint, axis, other] * (pose[joint, other] - pose[parent, other])
                 bent[joint, axis] = value
                 value += offsets[run, joint, axis]
-                if cut:  # the joint glides over from where the last run left it
+                if cut:  # the joint glides over from where it was
                     gap = varied[tick - 1, joint, axis] - value
                     jump[joint, axis] = gap if gap == gap else 0
                 varied[tick, joint, axis] = value + fading * jump[joint, axis] + jitters[tick] * shake[joint, axis]

@@ -43,7 +43,7 @@ def mixed(setting: Setting) -> Iterator[Entry]:
 
 @protocol("detection-replays", *_UNSEGMENTED)
 def replayed(setting: Setting) -> Iterator[Entry]:
-    """The test recordings at a third of the frame rate, at half speed, with pauses, and with the person idle."""
+    """The test recordings at a third of the frame rate, at half speed, with pauses, without rests, and idle."""
     yield _usual(setting, _measure_replays)
 
 
@@ -100,6 +100,7 @@ def _measure_replays(model: ActionDetector[Any], test: Corpus) -> Measurement:
         "a third of the frame rate": replays.thinned,
         "half speed": replays.slowed,
         "a pause of 1 s": replays.paused,
+        "the rests cut out": replays.restless,
     }.items():
         played = Corpus.of(map(replay, test.recordings, test.events))
         scores = score_detector(model, played.labelled_throughout())

@@ -1,6 +1,6 @@
 """The default detector's numbers.
 
-A model keeps its own copy of the two tuples, so a change to their defaults affects only new models. The rest matter
+A model keeps its own copy of the three tuples, so a change to their defaults affects only new models. The rest matter
 only in training. How a body is followed and described is in `Normalisation` and `PostureFeatures`.
 """
 
@@ -22,8 +22,23 @@ class SearchConstants(NamedTuple):
     haste: float = 2.0  # for each squared log of how much briefer than usual a phase is
     unusual: float = 1.0  # for each squared standard score of an action's log duration
     most_unusual: float = 6.0  # and at most
+    swing_haste: float = 1.0  # in place of `haste`, for an action that swings
+    reversal: float = 9.0  # for each amplitude that it moves against its phase, at ten ticks a second
     slack: int = 2  # ticks by which an action may start before the last one ended
     memory: int = 512  # ticks that are remembered
+
+
+class SwingConstants(NamedTuple):
+    """How the direction and the amplitude of a swing are followed. Times are in seconds."""
+
+    smoothing: float = 0.08
+    centre_memory: float = 1.0
+    direction_memory: float = 2.0
+    amplitude_memory: float = 8.0
+    least_amplitude: float = 0.05  # mean bones, so that the jitter of a body at rest is no swing
+    extreme: float = 1.5  # standard deviations, beyond which a pose pulls the direction no harder
+    guidance: float = 6.0  # how hard the network's idea of the depth pulls it
+    outer_depth: float = 0.3  # of the first and last phases, where that of rest is 0 and that of the middle 1
 
 
 class VerdictConstants(NamedTuple):
@@ -36,15 +51,18 @@ class VerdictConstants(NamedTuple):
     shown: float = 0.4  # the least belief in an action under way that is shown
     long: float = 1.5  # times the usual duration, beyond which standing still is cut out
     still: float = 0.3  # of the action's highest speed
-    repeated: float = 3.0  # times the usual duration, beyond which a candidate may be several repetitions
-    whole: float = 0.55  # of the usual duration; briefer cycles, as of a long wave, are parts of one action
-    part_handicap: float = 0.15  # a repetition that starts away from rest scores this much less
+    expected: float = 1000.0  # how much likelier an action is when the caller says that only it can occur
+    borrowed: float = 3.0  # and what it gains from each phase of the others, which may be the same one from elsewhere
+    by_expectation: float = 2.0  # and the log odds that its score gains
 
 
 # Cutting the training recordings into segments.
-FEWEST_TICKS = 10  # in an action, for its phases to be told apart
+FEWEST_TICKS = 7  # in an action, for its phases to be told apart
 MARGIN = 1.5  # seconds on each side of an action that stay with it
 LONGEST_BACKGROUND = 4.0  # seconds in one segment
+
+# An action swings if it goes out and comes back, and this share of its path lies along that one direction.
+SWINGING = 0.55
 
 # Joining segments into synthetic streams.
 TEMPO = 0.3  # the standard deviation of a segment's log speed
@@ -56,6 +74,10 @@ IDLERS_AMONG_POSES = 0.4
 VANISHINGS = 0.2  # of standstills in which the tracker sees nobody
 FOLLOWING = 0.85  # how often a segment is followed as recorded, by or from background
 CHAINING = 0.3  # and between actions
+SETS = 0.15  # of the swinging actions that are repeated without a rest
+SET_LENGTH = 5  # repetitions, on average
+QUICKEST = 0.45  # seconds that a repetition in such a set takes at least
+SLOWEST = 1.2  # and at most
 
 # The network and its training.
 WIDTH = 96

@@ -20,7 +20,7 @@ from kinelex.models.form.learning import learn_form
 from kinelex.models.form.model import Comparison
 from kinelex.models.recognizer.estimator import Recognizer
 from kinelex.models.recognizer.readout import Mirror
-from kinelex.models.stream import Lookahead, Sensitivity, thresholds
+from kinelex.models.stream import Lookahead, Only, Sensitivity, expected, thresholds
 from kinelex.preprocess.layout import Layout
 
 
@@ -43,6 +43,9 @@ class Detector(ActionDetector[DetectorModel]):
         Which actions are the same on the other side, as for `Recognizer`.
     random_state : int or None, default 0
         Seeds the made-up streams and the network.
+    only : label, list of labels or None, default None
+        The actions that can occur, when the caller knows: as in a set of squats. No other is reported, and these are
+        found more surely. It can be changed after `fit`.
 
     Attributes
     ----------
@@ -62,6 +65,7 @@ class Detector(ActionDetector[DetectorModel]):
     lookahead: Lookahead = 0.3
     mirror: Mirror = "auto"
     random_state: int | None = 0
+    only: Only = None
 
     def compare(self, clip: Recording, label: Any) -> Comparison:
         """Say how one repetition was done, beside the training examples of the same action.
@@ -89,9 +93,10 @@ class Detector(ActionDetector[DetectorModel]):
     def _learn(self, corpus: Corpus, layout: Layout, recognizer: Recognizer) -> DetectorModel:
         labels = recognizer.classes_
         thresholds(self.sensitivity, labels)  # refuse a wrong one before the slow part
+        expected(self.only, labels)
         random = np.random.default_rng(self.random_state)
         segments = Segments.of(corpus, labels, layout)
-        sampler = StreamSampler(segments, recognizer.mirrored_, layout.skeleton, random)
+        sampler = StreamSampler(segments, recognizer.mirrored_, layout.skeleton, random, constants.SETS)
 
         sample = sampler.sample(constants.SAMPLE)
         features = PostureFeatures.learn(sample.postures.take(slice(constants.SAMPLE // 3)), layout.skeleton.links)
@@ -107,7 +112,8 @@ class Detector(ActionDetector[DetectorModel]):
         form = learn_form(corpus.clips(), labels, layout, segments.rate, recognizer.mirrored_, segments.held)
         return DetectorModel(
             layout, labels, recognizer.model_, segments.rate, segments.normalisation, features, network, lag, shares,
-            segments.held, segments.log_durations(), form, familiar, self.sensitivity, self.lookahead,
+            segments.held, segments.swinging, segments.log_durations(), form, familiar, self.sensitivity,
+            self.lookahead, self.only,
         )  # fmt: skip
 
 

@@ -1,7 +1,6 @@
 """The trained detector, and its running state."""
 
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,15 +8,15 @@ import numpy as np
 from kinelex.core.arrays import Bools, Floats
 from kinelex.core.recording import Recording
 from kinelex.descriptors.posture import PostureFeatures
-from kinelex.models.detector.constants import PHASES, SearchConstants, VerdictConstants
+from kinelex.models.detector.constants import PHASES, SearchConstants, SwingConstants, VerdictConstants
 from kinelex.models.detector.network import MinGRU
+from kinelex.models.detector.swing import SwingFollower
 from kinelex.models.detector.viterbi import PhaseViterbi, Prices
 from kinelex.models.form.decoder import MeasuringDecoder
 from kinelex.models.form.model import Comparison, Form
 from kinelex.models.recognizer.model import RecognizerModel
-from kinelex.models.stream import Detection, Lookahead, Sensitivity, StreamModel, thresholds
+from kinelex.models.stream import Detection, Lookahead, Only, Sensitivity, StreamModel, expected, thresholds
 from kinelex.preprocess.postures import Normalisation, OnlineNormalizer, Postures
-from kinelex.preprocess.repetitions import split_repetitions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,15 +30,18 @@ class DetectorModel(StreamModel):
     lag: int  # ticks that the network sees beyond the one that it names
     shares: Floats  # (states,): how common each was in training
     held: Bools  # (classes,): which are held poses
+    swinging: Bools  # (classes,): which go out and come back
     durations: Floats  # (classes, 2): the mean and spread of each action's log length in ticks
     form: Form
     familiar: float  # the recogniser's familiarity at which a candidate is as likely as not
     sensitivity: Sensitivity
     lookahead: Lookahead
+    only: Only
+    swing: SwingConstants = field(default_factory=SwingConstants)
     search: SearchConstants = field(default_factory=SearchConstants)
     verdict: VerdictConstants = field(default_factory=VerdictConstants)
 
-    tunable = ("sensitivity", "lookahead")
+    tunable = ("sensitivity", "lookahead", "only")
 
     def new_decoder(self) -> MeasuringDecoder:
         return MeasuringDecoder(PhaseDecoder(self), self.form, self.layout)
@@ -55,8 +57,11 @@ class DetectorModel(StreamModel):
         gains[1::PHASES] += search.early
         gains[PHASES::PHASES] -= search.late
         entry = np.where(self.held, search.pose_entry, search.entry) * (0.5 + thresholds) * self.rate / 10
-        durations = np.where(self.held[:, None], self.durations + np.array([0, np.inf]), self.durations)
-        return gains, entry, durations
+        reversal = self.swinging * search.reversal * self.rate / 10
+        haste = np.where(self.swinging, search.swing_haste, search.haste)
+        durations = self.durations.copy()
+        durations[self.held | self.swinging, 1] = np.inf  # these take as long as they like
+        return Prices(gains, entry, reversal, haste, durations)
 
 
 class PhaseDecoder:
@@ -65,9 +70,12 @@ class PhaseDecoder:
     def __init__(self, model: DetectorModel) -> None:
         self._model = model
         self._thresholds = thresholds(model.sensitivity, model.labels)
+        self._expected = expected(model.only, model.labels)
         self._normalizer = OnlineNormalizer(model.layout, model.normalisation, model.rate)
         self._last_features = model.features.start()
         self._hidden = model.network.start()
+        coordinates = len(model.layout.skeleton) * model.layout.dims
+        self._swing = SwingFollower(model.swing, coordinates, model.rate, model.lag)
         wait = max(0, round(model.lookahead * model.rate) - model.lag - 1)
         self._search = PhaseViterbi(model.prices(self._thresholds), model.search, wait)
         # Two rings, by tick.
@@ -78,16 +86,18 @@ class PhaseDecoder:
     def advance(self, frames: Floats, seen: Bools) -> list[Detection]:
         self._postures = self._normalizer(frames, seen)
         self._ticks += len(frames)
-        return self._decode(frames, self._observe(self._postures))
+        return self._decode(frames, *self._observe(self._postures))
 
     def finish(self) -> list[Detection]:
         # The network speaks of a tick only `lag` ticks later, so the person stands still for that long; then all rests.
         still = self._postures.take([-1] * self._model.lag)
         still.velocity[:] = 0
-        rest = np.eye(1, len(self._model.shares), dtype=np.float32).repeat(4 * PHASES, axis=0)
-        probabilities = np.vstack([self._observe(still), rest])
+        last = self._frames[[(self._ticks - 1) % len(self._frames)]]
         self._search.wait = 0
-        return self._decode(self._frames[[(self._ticks - 1) % len(self._frames)] * len(probabilities)], probabilities)
+        detections = self._decode(last.repeat(self._model.lag, axis=0), *self._observe(still))
+        self._search.abandon_swing()
+        rest = np.eye(1, len(self._model.shares), dtype=np.float32).repeat(4 * PHASES, axis=0)
+        return detections + self._decode(last.repeat(len(rest), axis=0), rest, np.zeros(len(rest)))
 
     def current(self) -> Detection | None:
         target, start, end = self._search.under_way()
@@ -98,60 +108,54 @@ class PhaseDecoder:
         first, stop = self._bounds(start, end)
         stop = self._ticks if end == self._search.tick else stop
         shown = first < stop and beliefs[target] > max(self._model.verdict.shown, 2 * self._thresholds[target] - 1)
-        return Detection(target, first, stop, float(beliefs[target])) if shown else None
+        return Detection(target, first, stop, float(beliefs[target])) if shown and self._expected[target] else None
 
     def scores(self) -> Floats:
         return self._beliefs(self._search.tick - 1, self._search.tick)
 
-    def _observe(self, postures: Postures) -> Floats:
-        return self._model.network.forward(self._model.features.of(postures, self._last_features), self._hidden)
+    def _observe(self, postures: Postures) -> tuple[Floats, Floats]:
+        """The states' probabilities, and the steps of the swing."""
+        probabilities = self._model.network.forward(
+            self._model.features.of(postures, self._last_features), self._hidden
+        )
+        if self._model.only is not None:
+            self._favour_expected(probabilities)
+        return probabilities, self._swing.steps(postures.joints, probabilities)
 
-    def _decode(self, frames: Floats, probabilities: Floats) -> list[Detection]:
+    def _favour_expected(self, probabilities: Floats) -> None:
+        """Move probability between the classes, and leave that of the background as it is."""
+        verdict = self._model.verdict
+        phases = probabilities[:, 1:].reshape(len(probabilities), -1, PHASES)
+        favoured = verdict.expected * phases + verdict.borrowed * phases.sum(axis=1, keepdims=True)
+        favoured = np.where(self._expected[:, None], favoured, phases).reshape(len(phases), -1)
+        scale = probabilities[:, 1:].sum(axis=1) / (favoured.sum(axis=1) + 1e-30)
+        probabilities[:, 1:] = favoured * scale[:, None]
+
+    def _decode(self, frames: Floats, probabilities: Floats, steps: Floats) -> list[Detection]:
         detections = []
         while True:
             before = self._search.tick
             place = before % len(self._frames)
-            target, start, end = self._search.advance(probabilities[: len(self._frames) - place])
+            target, start, end = self._search.advance(probabilities[: len(self._frames) - place], steps)
             taken = self._search.tick - before
             self._frames[place : place + taken] = frames[:taken]
             self._probabilities[place : place + taken] = probabilities[:taken]
             if target >= 0:
-                accepted = self._verdict(target, start, end)
-                self._search.settle(end, accepted=bool(accepted))
-                detections += accepted
+                detections += self._settle(target, start, end)
             if taken == len(frames):
                 return detections
-            frames, probabilities = frames[taken:], probabilities[taken:]
+            frames, probabilities, steps = frames[taken:], probabilities[taken:], steps[taken:]
 
-    def _verdict(self, target: int, start: int, end: int) -> list[Detection]:
-        """What a candidate turns out to be: nothing, one action, or repetitions of one."""
+    def _settle(self, target: int, start: int, end: int) -> list[Detection]:
+        """What a candidate turns out to be: one action, or nothing."""
         first, stop = self._bounds(start, end)
-        if first >= stop:
+        found = self._judged(target, first, stop, self._beliefs(start, end)) if first < stop else None
+        if found is None or found.score <= self._thresholds[found.target]:
+            self._search.settle(end, accepted=False)
             return []
-        beliefs = self._beliefs(start, end)
-        whole = self._judged(target, first, stop, beliefs)
-        parts = [self._judged(target, a, b, beliefs) for a, b in self._repetitions(target, first, stop)]
-        typical = float(np.median([part.score * (part.target == target) for part in parts])) if parts else 0
-        if typical > max(self._thresholds[target], whole.score - self._model.verdict.part_handicap):
-            detections = [part._replace(target=target, score=typical) for part in parts]
-        else:
-            detections = [whole] if whole.score > self._thresholds[whole.target] else []
-        self._reported = stop if detections else self._reported
-        return detections
-
-    def _repetitions(self, target: int, first: int, stop: int) -> list[tuple[int, int]]:
-        """Repetitions that never return to rest look like one long action to the network. Find them by their rhythm."""
-        model = self._model
-        usual, spread = np.exp(model.durations[target])
-        longest = usual * max(model.verdict.repeated, spread**2)  # two deviations, for an action of no set length
-        if stop - first < longest or model.held[target] or first < self._oldest:
-            return []
-        take = model.layout.recording(self._recall(self._frames, first, stop), fps=model.rate)
-        spans = model.rate * np.array([(event.start, event.end) for event in split_repetitions(take, "")])
-        if len(spans) < 2 or np.median(np.diff(spans)) < model.verdict.whole * usual:
-            return []
-        cuts = first + ((spans[:-1, 1] + spans[1:, 0]) / 2).round().astype(int)
-        return list(pairwise([first, *cuts.tolist(), stop]))
+        self._search.settle(end, accepted=True)
+        self._reported = stop
+        return [found] if self._expected[found.target] else []
 
     def _judged(self, target: int, first: int, stop: int, beliefs: Floats) -> Detection:
         model = self._model
@@ -160,9 +164,11 @@ class PhaseDecoder:
         if first >= self._oldest or model.held[target]:
             clip = model.layout.recording(self._typical(first, stop, target), model.rate)
             (probabilities,), (familiarity,) = model.recognizer.judge([clip])
-            target = int((probabilities * (beliefs + model.verdict.doubt)).argmax())
+            priors = np.where(self._expected, 1, 1 / model.verdict.expected) * (beliefs + model.verdict.doubt)
+            target = int((probabilities * priors).argmax())
             odds = model.verdict.by_familiarity * (familiarity - model.familiar)
             odds += model.verdict.by_belief * (beliefs[target] - model.verdict.usual_belief)
+            odds += model.verdict.by_expectation * (model.only is not None)
             score = float(0.5 + 0.5 * np.tanh(odds / 2))
         return Detection(target, first, stop, score, self._search.tick - 1)
 

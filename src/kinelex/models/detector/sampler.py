@@ -27,26 +27,43 @@ class SyntheticStream(NamedTuple):
     targets: Ints  # (actions,)
 
 
+class _Slot(NamedTuple):
+    segment: int
+    follows: bool = False  # whether the performer of the slot before goes on
+    idle: bool = False  # whether somebody stands still instead
+    ticks: float = 0.0  # how long the action takes, if it is one of a set
+    opens: bool = True  # whether what was recorded before the action is played
+    closes: bool = True  # and what came after
+
+
 class _Script(NamedTuple):
     """What is played in each slot of a stream."""
 
     segments: Ints
     runs: Ints  # the slots of one run follow each other as recorded
-    idle: Bools  # whether somebody stands still instead
+    idle: Bools
+    cuts: Bools  # whether the slot starts elsewhere than the last one stopped
     sources: Floats  # (slots, stages + 1): the recorded ticks between which each stage plays
     durations: Floats  # (slots, stages), in ticks
 
 
 class StreamSampler:
-    """Makes up streams from `segments`. `mirrored` says which classes may be performed on the other side."""
+    """Makes up streams from `segments`.
 
-    def __init__(self, segments: Segments, mirrored: Bools, skeleton: Skeleton, random: np.random.Generator) -> None:
+    `mirrored` says which classes may be performed on the other side, and `sets` how often an action that swings is
+    repeated quickly and without a rest.
+    """
+
+    def __init__(
+        self, segments: Segments, mirrored: Bools, skeleton: Skeleton, random: np.random.Generator, sets: float = 0.0
+    ) -> None:
         self.segments = segments
         self.skeleton = skeleton
         self.random = random
         self.both_sides = Postures.joined([segments.postures, segments.postures.mirrored(skeleton.mirror_order)])
         self.mirrored = np.r_[mirrored, mirrored.all()][segments.targets]
         self.poses = segments.poses
+        self.set_chances = sets * np.append(segments.swinging, False)[segments.targets]
         self.lottery = _chances(segments.targets).cumsum()[:-1]
         first, start, end, stop = segments.bounds.T
         actions = segments.targets != BACKGROUND
@@ -75,8 +92,8 @@ class StreamSampler:
         whole = (targets != BACKGROUND) & (spans[:, 1] <= ticks) & (spans[:, 1] > spans[:, 0])
         return SyntheticStream(self._perform(script, stage, at, pace), states, spans[whole], targets[whole])
 
-    def _slots(self, ticks: int) -> Iterator[tuple[int, bool, bool]]:
-        """For somewhat more than `ticks`: a segment, whether it follows the last as recorded, and whether it idles."""
+    def _slots(self, ticks: int) -> Iterator[_Slot]:
+        """What is played in somewhat more than `ticks`."""
         draw = self.random.random
         lengths = np.ptp(self.segments.bounds, axis=1).clip(1)
         left = 1.3 * ticks + 100
@@ -86,26 +103,39 @@ class StreamSampler:
             follows = not idle and draw() < self.following[segment]
             segment = segment + 1 if follows else int(self.lottery.searchsorted(draw()))
             idle = not follows and draw() < (constants.IDLERS_AMONG_POSES if self.poses[segment] else constants.IDLERS)
-            left -= lengths[segment]
-            yield segment, follows, idle
+            chance = 0 if idle or follows else self.set_chances[segment]
+            for slot in self._set(segment) if chance and draw() < chance else [_Slot(segment, follows, idle)]:
+                left -= slot.ticks or lengths[segment]
+                yield slot
+
+    def _set(self, segment: int) -> Iterator[_Slot]:
+        count = 1 + self.random.geometric(1 / (constants.SET_LENGTH - 1))
+        seconds = np.exp(self.random.uniform(np.log(constants.QUICKEST), np.log(constants.SLOWEST)))
+        for number in range(count):
+            yield _Slot(segment, number > 0, False, seconds * self.segments.rate, number == 0, number == count - 1)
 
     def _script(self, ticks: int) -> _Script:
         random = self.random
-        order, follows, idle = map(np.array, zip(*self._slots(ticks), strict=True))
+        order, follows, idle, set_ticks, opens, closes = map(np.array, zip(*self._slots(ticks), strict=True))
         count = len(order)
         first, start, end, stop = self.segments.bounds[order].T
+        first = np.where(opens, first, start)
+        stop = np.where(closes, stop, end)
         middle = start + (end - start) * random.uniform(0.2, 0.8, count)
         sources = np.column_stack([first, first, start, middle, middle, end, stop, stop])
         sources[idle] = first[idle, None]
-        tempo = random.normal(0, constants.TEMPO, (count, 1)) + random.normal(0, constants.UNEVENNESS, (count, _STAGES))
+        tempo = random.normal(0, constants.TEMPO, count)
+        in_set = set_ticks > 0
+        tempo[in_set] = np.log(set_ticks / np.maximum(end - start, 1), where=in_set, out=np.zeros(count))[in_set]
+        tempo = tempo[:, None] + random.normal(0, constants.UNEVENNESS, (count, _STAGES))
         durations = np.diff(sources, axis=1) * np.exp(tempo) + 1e-6
         rests, pauses, settlings = random.lognormal(np.log(0.8 * self.segments.rate), 0.7, (3, count))
-        durations[:, _REST] += rests * self.bare_start[order] * (random.random(count) < constants.RESTS)
-        durations[:, _PAUSE] += pauses * (self.poses[order] | (random.random(count) < constants.PAUSES))
-        settles = self.bare_end[order] * (random.random(count) < constants.RESTS)
+        durations[:, _REST] += rests * opens * self.bare_start[order] * (random.random(count) < constants.RESTS)
+        durations[:, _PAUSE] += pauses * (self.poses[order] | (random.random(count) * (1 + in_set) < constants.PAUSES))
+        settles = closes * self.bare_end[order] * (random.random(count) < constants.RESTS)
         durations[:, _SETTLE] += settlings * (settles + 4 * idle)
         durations[-1, _SETTLE] += ticks  # in case the script fell short
-        return _Script(order, np.cumsum(~follows) - 1, idle, sources, durations)
+        return _Script(order, np.cumsum(~follows) - 1, idle, ~follows | ~opens, sources, durations)
 
     def _perform(self, script: _Script, stage: Ints, at: Floats, pace: Floats) -> Postures:
         """The postures at the fractional ticks `at`, each run of them varied in its own way and perhaps mirrored."""
@@ -119,7 +149,9 @@ class StreamSampler:
         variations = draw_variations(self.skeleton, dims, self.segments.rate, contorted, self.random)
         runs = script.runs[stage // _STAGES]
         rows = np.minimum(at.astype(np.int64), recorded - 2)
-        playback = Playback(rows + recorded * flipped[runs], (at - rows).astype(np.float32), pace, runs, vanished)
+        cuts = np.diff(script.cuts.cumsum()[stage // _STAGES], prepend=1) > 0
+        shares = (at - rows).astype(np.float32)
+        playback = Playback(rows + recorded * flipped[runs], shares, pace, runs, cuts, vanished)
         return vary_stream(self.both_sides, playback, variations)
 
 

@@ -8,10 +8,11 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from kinelex.core.arrays import Bools, Floats, Ints, Labels
 from kinelex.core.corpus import Corpus
-from kinelex.models.detector.constants import BACKGROUND, FEWEST_TICKS, LONGEST_BACKGROUND, MARGIN
+from kinelex.models.detector.constants import BACKGROUND, FEWEST_TICKS, LONGEST_BACKGROUND, MARGIN, SWINGING
 from kinelex.preprocess.layout import Layout
 from kinelex.preprocess.normalisation import learn_proportions
 from kinelex.preprocess.postures import Normalisation, OnlineNormalizer, Postures
@@ -61,6 +62,16 @@ class Segments:
             held[target] = spread < np.clip(apart / 6, 0.06, 0.25)
         return held
 
+    @cached_property
+    def swinging(self) -> Bools:
+        """Which classes go out and come back the same way, as a squat does and a circle or a swipe does not."""
+        swinging = np.zeros(self.classes, bool)
+        for target in np.flatnonzero(~self.held):
+            own = np.flatnonzero(self.targets == target)
+            shares = [self._swing_share(segment) for segment in own[:: 1 + len(own) // 50]]
+            swinging[target] = len(own) and np.median(shares) > SWINGING
+        return swinging
+
     @property
     def poses(self) -> Bools:
         """Which segments are of a class that is `held`."""
@@ -83,6 +94,20 @@ class Segments:
         start, end = self.bounds[segment, 1:3].astype(int)
         postures = self.postures.take(slice(start, end + 1))
         return float(np.sqrt((np.nan_to_num(postures.joints) + postures.travel()).var(axis=0).sum(axis=1).max()))
+
+    def _swing_share(self, segment: int) -> float:
+        """The share of an action's path that leads out in its first half and back in its second, in one direction."""
+        start, end = self.bounds[segment, 1:3]
+        poses = np.nan_to_num(self.postures.joints[int(start) : int(np.ceil(end)) + 1])
+        poses = gaussian_filter1d(poses.reshape(len(poses), -1), max(1, len(poses) / 16), axis=0, mode="nearest")
+        # In the plane of its two main directions, since the jitter in all the others would lengthen the path.
+        left, sizes, _ = np.linalg.svd(poses - poses.mean(axis=0), full_matrices=False)
+        path = left[:, :2] * sizes[:2]
+        progress = np.linspace(0, 1, len(path))
+        outwards = -np.cos(2 * np.pi * progress) @ path
+        steps = np.diff(path, axis=0)
+        along = steps @ outwards * np.sign(1 - progress[1:] - progress[:-1])
+        return float(along.sum() / (np.linalg.norm(outwards) * np.linalg.norm(steps, axis=1).sum() + 1e-12))
 
 
 def _tick_rate(corpus: Corpus) -> float:

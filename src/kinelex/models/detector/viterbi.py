@@ -1,10 +1,11 @@
 """Online Viterbi search over the network's states: background, or an action's phases in order.
 
 A phase may last any time, so slow, paused and held actions are one event each, and a repetition must pass through
-every phase again. Any action may follow any other at the same price. Prices are in nats.
+every phase again. An action that swings must also move out in its first half and back in its second, which is what
+parts repetitions that the network sees as one. Prices are in nats.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,10 +15,17 @@ from kinelex.models.detector.constants import PHASES, SearchConstants
 
 _NEVER = -1e9
 
-# What each state gains in every tick; the price of starting each action; the mean and spread of its log length.
-Prices = tuple[Floats, Floats, Floats]
-_Paths = tuple[Floats, Ints, Ints, Ints]
+_Paths = tuple[Floats, Ints, Ints, Floats, Ints]
 _Action = tuple[int, int, int]  # its class (or -1 for none), start and end
+
+
+class Prices(NamedTuple):
+    gains: Floats  # (states,): in every tick
+    # The rest are for each class.
+    entry: Floats  # to start it
+    reversal: Floats  # for each amplitude that the body moves against the phase; 0 unless it swings
+    haste: Floats
+    durations: Floats  # the mean and spread of its log length
 
 
 class PhaseViterbi:
@@ -27,18 +35,20 @@ class PhaseViterbi:
         self.wait = wait
         self.tick = 0  # how many have been taken
         self._slack = constants.slack
-        # Of the best path to each state: its score, and when it began its present action and its present phase.
+        self._reversal = prices.reversal
+        # Of the best path to each state: its score, when it began its present action and its present phase, and the log
+        # length that it expects of the action.
         self._scores = np.r_[0, np.full(len(prices[0]) - 1, _NEVER)]
         self._starts = np.zeros(len(self._scores), np.int64)
         # A ring, by tick: the last (class, start, end) on the best path to background.
         self._history = np.zeros((constants.memory, 3), np.int64)
-        paths = (self._scores, self._starts, np.zeros_like(self._starts), self._history)
-        self._arguments = (paths, prices, tuple(constants))
+        paths = (self._scores, self._starts, np.zeros_like(self._starts), np.zeros_like(self._scores), self._history)
+        self._arguments = (paths, tuple(prices), tuple(constants))
         self._best = self._done = 0  # the best state, and the end of the last action that was offered
 
-    def advance(self, probabilities: Floats) -> _Action:
+    def advance(self, probabilities: Floats, steps: Floats) -> _Action:
         """Take ticks until an action is due, or else all of them. Gives its class (or -1), start and end."""
-        self.tick, self._best, due = _search(probabilities, *self._arguments, self.tick, self._done, self.wait)
+        self.tick, self._best, due = _search(probabilities, steps, *self._arguments, self.tick, self._done, self.wait)
         return due
 
     def settle(self, end: int, accepted: bool) -> None:
@@ -46,6 +56,15 @@ class PhaseViterbi:
         self._done = end
         if accepted:
             self._scores[self._starts < end - self._slack] = _NEVER
+
+    def abandon_swing(self) -> None:
+        """No tick will follow. Half a repetition is none, so count as background a swing that has not come back."""
+        target, phase = divmod(self._best - 1, PHASES)
+        if self._best and self._reversal[target] and phase < PHASES - 1:
+            memory = len(self._history)
+            self._history[(self.tick - 1) % memory] = self._history[self._starts[self._best] % memory]
+            self._scores[0] = self._scores[self._best]
+            self._best = 0
 
     def under_way(self) -> _Action:
         """The class (or -1), start and end of the best path's present action, or else of one that is not yet due."""
@@ -57,13 +76,14 @@ class PhaseViterbi:
 
 @kernel
 def _search(
-    probabilities: Floats, paths: _Paths, prices: Prices, plain: Any, first: int, done: int, wait: int
+    probabilities: Floats, steps: Floats, paths: _Paths, costs: Any, plain: Any, first: int, done: int, wait: int
 ) -> tuple[int, int, _Action]:
+    prices = Prices(*costs)
     constants = SearchConstants(*plain)
-    _, starts, _, history = paths
+    _, starts, _, _, history = paths
     for tick in range(first, first + len(probabilities)):
-        free = _leave_actions(paths, prices[2], constants, tick)
-        best = _extend_paths(paths, probabilities[tick - first], free, prices, constants, tick)
+        free = _leave_actions(paths, prices, constants, tick)
+        best = _extend_paths(paths, probabilities[tick - first], steps[tick - first], free, prices, constants, tick)
         target, start, end = _oldest_not_offered(history, starts[best], done, tick)
         if target >= 0 and tick - end >= wait:
             return tick + 1, best, (target, start, end)
@@ -71,19 +91,19 @@ def _search(
 
 
 @kernel
-def _leave_actions(paths: _Paths, durations: Floats, constants: SearchConstants, tick: int) -> float:
+def _leave_actions(paths: _Paths, prices: Prices, constants: SearchConstants, tick: int) -> float:
     """The best score for being between actions: to have been so already, or to leave an action's last phase."""
-    scores, starts, entered, history = paths
+    scores, starts, entered, expected, history = paths
     record = history[tick % len(history)]
     for field in range(3):
         record[field] = history[(tick - 1) % len(history), field]
     free = scores[0]
-    for target, (usual, spread) in enumerate(durations):
+    for target, (usual, spread) in enumerate(prices.durations):
         last = (target + 1) * PHASES
         if scores[last] > free:
             unusual = (np.log(tick - starts[last]) - usual) / spread
             price = min(constants.unusual * unusual * unusual, constants.most_unusual)
-            price += constants.haste * _haste(tick - entered[last], usual)
+            price += prices.haste[target] * _haste(tick - entered[last], expected[last])
             if scores[last] - price > free:
                 free = scores[last] - price
                 record[0], record[1], record[2] = target, starts[last], tick
@@ -92,15 +112,19 @@ def _leave_actions(paths: _Paths, durations: Floats, constants: SearchConstants,
 
 @kernel
 def _extend_paths(
-    paths: _Paths, row: Floats, free: float, prices: Prices, constants: SearchConstants, tick: int
+    paths: _Paths, row: Floats, step: float, free: float, prices: Prices, constants: SearchConstants, tick: int
 ) -> int:
     """Let each state stay or be entered, whichever is better, and emit this tick. Gives the best state."""
-    scores, starts, entered, _ = paths
-    gains, entry, durations = prices
+    scores, starts, entered, expected, history = paths
+    gains = prices.gains
+    last_target, last_start, last_end = history[tick % len(history)]
     scores[0] = free + np.log(row[0] + constants.floor) + gains[0]
     starts[0] = tick
     best = 0
-    for target in range(len(entry)):
+    for target, entry in enumerate(prices.entry):
+        usual = prices.durations[target, 0]
+        if prices.reversal[target] and target == last_target and last_end >= max(tick - 1, 1):
+            usual = min(usual, np.log(last_end - last_start))  # a set may keep up its own tempo
         first = 1 + target * PHASES
         whole = 0.0
         likeliest = 1e-30
@@ -108,15 +132,18 @@ def _extend_paths(
             whole += row[state]
             likeliest = max(likeliest, row[state])
         for state in range(first + PHASES - 1, first - 1, -1):
-            offer = scores[state - 1] if state > first else free - entry[target]
+            offer = scores[state - 1] if state > first else free - entry
             if state > first and offer > scores[state]:
-                offer -= constants.haste * _haste(tick - entered[state - 1], durations[target, 0])
+                offer -= prices.haste[target] * _haste(tick - entered[state - 1], expected[state - 1])
             if offer > scores[state]:
                 scores[state] = offer
                 starts[state] = starts[state - 1] if state > first else tick
+                expected[state] = expected[state - 1] if state > first else usual
                 entered[state] = tick
             # The likeliest phase gets its class's whole probability, or phases that look alike would split it.
             scores[state] += np.log(row[state] * whole / likeliest + constants.floor) + gains[state]
+            against = -step if state - first < PHASES // 2 else step
+            scores[state] -= prices.reversal[target] * max(against, 0.0)
             best = state if scores[state] > scores[best] else best
     highest = scores[best]
     for state in range(len(scores)):
