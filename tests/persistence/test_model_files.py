@@ -228,7 +228,7 @@ def test_an_edited_file_is_refused(path, name, change):
         kx.load(path)
 
 
-@pytest.mark.parametrize("extra", [object(), np.array([None])], ids=["object", "array of objects"])
+@pytest.mark.parametrize("extra", [object(), np.array([object()])], ids=["object", "array of objects"])
 def test_what_needs_pickle_is_not_saved(model, path, extra):
     model.set_params(random_state=extra)
     with pytest.raises(kx.KinelexError, match="cannot be saved"):

@@ -19,7 +19,9 @@ def test_a_stream_without_variation_plays_the_recording_at_its_pace():
     plain = drawn._replace(maps=same, offsets=0 * drawn.offsets, jitters=0 * drawn.jitters)
     first = np.zeros(2, np.int64)
     played = vary_stream(
-        RECORDED, Playback(first, np.float32([0, 0.5]), np.array([0.5, 0]), first, np.array([False, True])), plain
+        RECORDED,
+        Playback(first, np.float32([0, 0.5]), np.array([0.5, 0]), first, first > 0, np.array([False, True])),
+        plain,
     )
     assert played.joints[:, 1].tolist() == [[-1, 0], [-1, 1]]
     assert (played.velocity.tolist(), played.growth.tolist()) == ([[0.5, 0], [0, 0]], [0.25, 0])

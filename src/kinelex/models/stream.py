@@ -79,10 +79,12 @@ def thresholds(sensitivity: Sensitivity, labels: Labels, usual: float = 0.5) -> 
 def expected(only: Only, labels: Labels) -> Bools:
     """What `only` means: which classes can occur. It is one label or several, or None for all."""
     known = labels.tolist()
-    given = known if only is None else [only] if isinstance(only, str) or not isinstance(only, Collection) else only
+    if only is None:
+        return np.ones(len(known), bool)
+    given = list(only) if isinstance(only, Collection) and not isinstance(only, str) else [only]
     if unknown := [label for label in given if label not in known]:
         raise KinelexError(f"only names {listing(map(repr, unknown))}, but the labels are: {listing(known)}.")
-    if not len(given):
+    if not given:
         raise KinelexError("only names no label. Give None for all of them.")
     return np.array([label in given for label in known])
 

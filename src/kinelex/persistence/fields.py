@@ -1,7 +1,7 @@
 """The words in which the schema is written. Each kind of field writes a value as plain data, and reads it back."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -114,8 +114,10 @@ class UserValue:
                 return value
             case Mapping():
                 return {"by_label": [[self.write(label), self.write(item)] for label, item in value.items()]}
-            case list() | tuple() | set() | frozenset() | np.ndarray():
-                return [self.write(item) for item in (sorted(value) if isinstance(value, set | frozenset) else value)]
+            case Set():
+                return self.write(sorted(value))
+            case Collection():
+                return [self.write(item) for item in value]
             case _ if self.is_estimator(value):
                 settings = {name: self.write(item) for name, item in value.get_params(deep=False).items()}
                 return {"name": type(value).__name__, "settings": settings}

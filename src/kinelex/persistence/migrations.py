@@ -70,7 +70,8 @@ def _setting(old: Any) -> Any:
     if not (isinstance(old, dict) and "class" in old):
         return old
     names = [name for name in old if name != "class" and not name.endswith("_")]
-    return {"name": old["class"], "settings": {name: _setting(old[name]) for name in names}}
+    added = {"only": None} if old["class"] == "Detector" else {}
+    return {"name": old["class"], "settings": {name: _setting(old[name]) for name in names} | added}
 
 
 def _model(old: Document) -> Document:
