@@ -42,7 +42,7 @@ def detect(
     from kinelex.project.outputs import Content, check_outputs
     from kinelex.project.problems import Problems
 
-    recordings = without_results(recordings_in(files), output)
+    recordings = without_results(recordings_in(files, [output] if output else []), output)
     targets = targets_for(output, recordings)
     check_outputs(targets, Content.LABELS, [model_file, *recordings, reading.skeleton], force)
     search = _search(model_file, tuning, reading, details)

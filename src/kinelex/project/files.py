@@ -136,9 +136,9 @@ def survey(folder: Path, known: Collection[Path] = ()) -> tuple[list[Path], list
     return recordings, label_files
 
 
-def recordings_in(paths: Sequence[Path]) -> list[Path]:
+def recordings_in(paths: Sequence[Path], known: Collection[Path] = ()) -> list[Path]:
     """The same paths, each once, with the recordings of a folder in place of the folder."""
-    found = (survey(path)[0] if is_collection(path) else [path] for path in paths)
+    found = (survey(path, known)[0] if is_collection(path) else [path] for path in paths)
     return list(dict.fromkeys(file for files in found for file in files))
 
 

@@ -15,7 +15,7 @@ from kinelex.project.problems import Problems
 
 POINT_SECONDS = 1.0
 _OVERRUN_SECONDS = 0.5  # a video often runs a little longer than its tracking
-_ROUNDING_SECONDS = 0.0011  # ELAN and BORIS keep milliseconds
+ROUNDING_SECONDS = 0.0011  # ELAN and BORIS keep milliseconds
 
 
 def annotated(
@@ -104,7 +104,7 @@ class FileClock:
         """A mark in seconds, with its bounds on the frames that they were rounded from."""
         last = float(self.times[-1])
         if mark.start is None:
-            return Event(mark.label, 0, last + _ROUNDING_SECONDS)
+            return Event(mark.label, 0, last + ROUNDING_SECONDS)
         start = self._seconds(mark.start, mark.in_frames)
         end = start if mark.end is None else self._seconds(mark.end, mark.in_frames)
         if mark.end is not None and mark.end <= mark.start:
@@ -125,14 +125,14 @@ class FileClock:
 
     def frame_at(self, seconds: float) -> int:
         """The number of the first frame from this time on."""
-        return int(np.ceil(_along(seconds - _ROUNDING_SECONDS, self.times[:-1], self._numbers, self.fps)))
+        return int(np.ceil(_along(seconds - ROUNDING_SECONDS, self.times[:-1], self._numbers, self.fps)))
 
     def _seconds(self, bound: float, in_frames: bool) -> float:
         seconds = (
             max(_along(bound, self._numbers, self.times[:-1], 1 / self.fps), min(bound, 0)) if in_frames else bound
         )
-        nearest = self.times[min(int(np.searchsorted(self.times, seconds - _ROUNDING_SECONDS)), len(self.times) - 1)]
-        return float(nearest if abs(nearest - seconds) <= _ROUNDING_SECONDS else seconds)
+        nearest = self.times[min(int(np.searchsorted(self.times, seconds - ROUNDING_SECONDS)), len(self.times) - 1)]
+        return float(nearest if abs(nearest - seconds) <= ROUNDING_SECONDS else seconds)
 
 
 def _along(place: float, places: Floats, values: Floats, slope: float) -> float:

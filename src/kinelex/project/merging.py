@@ -8,8 +8,7 @@ from typing import NamedTuple
 from kinelex.core.errors import KinelexError
 from kinelex.core.recording import Recording
 from kinelex.io.labels import Mark, is_background
-
-_ROUNDING_SECONDS = 0.0011  # ELAN and BORIS keep milliseconds
+from kinelex.project.intervals import ROUNDING_SECONDS
 
 
 class _Span(NamedTuple):
@@ -59,4 +58,4 @@ def _span(mark: Mark, fps: float | None) -> _Span:
     bounds = (mark.start, mark.start if mark.end is None else mark.end)
     if mark.in_frames or not fps:
         return _Span(mark.label, *bounds)
-    return _Span(mark.label, *(math.ceil((bound - _ROUNDING_SECONDS) * fps) for bound in bounds))
+    return _Span(mark.label, *(math.ceil((bound - ROUNDING_SECONDS) * fps) for bound in bounds))
