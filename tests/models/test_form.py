@@ -1,5 +1,7 @@
 """Extent, likeness and angles, on movements whose true size and angles are known."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -10,7 +12,9 @@ from kinelex.core.skeleton import mirror_image
 from kinelex.datasets import simulated
 from kinelex.datasets.simulated.body import ANGLES, SKELETON, bone_lengths, pose
 from kinelex.models.form.angles import find_corners
-from kinelex.models.form.repetition import ascending
+from kinelex.models.form.decoder import MeasuringDecoder
+from kinelex.models.form.repetition import ascending, ticks_of
+from kinelex.models.stream import Detection
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 
@@ -223,6 +227,23 @@ def test_a_detected_squat_of_half_the_depth_reads_half(general):
     model = general.model_.tuned(sensitivity=0.9)
     (whole,), (half,) = (model.detect(shrunk(recording, scale)) for scale in (1, 0.5))
     assert half.extent / whole.extent == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_squat_that_outlasts_the_memory_has_no_extent_rather_than_a_tiny_one(detector):
+    model = detector.model_
+    frames, seen = ticks_of(performed(SQUAT), model.layout, model.rate)
+
+    def extent(pause):
+        """Of an event that runs on for `pause` ticks after the movement."""
+        ticks = np.arange(len(frames) + pause).clip(max=len(frames) - 1)
+        found = Detection(model.labels.tolist().index("squat"), 0, len(ticks), 1.0)
+        inner = SimpleNamespace(advance=lambda *_: [], finish=lambda: [found])
+        decoder = MeasuringDecoder(inner, model.form, model.layout)
+        decoder.advance(frames[ticks], seen[ticks])
+        return decoder.finish()[0].extent
+
+    assert extent(model.form.reaches.memory - len(frames)) == pytest.approx(1, abs=0.1)
+    assert extent(model.form.reaches.memory) is None
 
 
 def test_a_saved_model_compares_alike(detector, tmp_path):

@@ -44,8 +44,8 @@ class MeasuringDecoder:
 
     def _measured(self, detection: Detection) -> Detection:
         arrived = min(detection.settled + 1, self._ticks)
-        ticks = np.arange(max(int(detection.first), arrived - self._memory), min(int(detection.stop), arrived))
-        if not len(ticks):
+        ticks = np.arange(int(detection.first), min(int(detection.stop), arrived))
+        if not len(ticks) or ticks[0] < arrived - self._memory:  # its end alone may hold none of the movement
             return detection
         places = ticks % len(self._frames)
         return detection._replace(extent=self._form.extent(self._frames[places], self._seen[places], detection.target))
