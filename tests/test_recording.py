@@ -33,7 +33,7 @@ def test_what_needs_seconds_asks_for_an_unknown_rate():
         recording.between(0, 1)
 
 
-@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf, 1e300, None])
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf, 1e300, 3.4e38, -1e20, None])
 def test_a_joint_with_any_bad_coordinate_is_unseen_and_the_input_is_untouched(bad):
     positions = counting(2).astype(object)
     positions[1, 0, 1] = bad

@@ -17,7 +17,7 @@ def test_heads_point_up_in_any_convention(up, head):
 
 def test_one_wild_frame_does_not_shrink_the_picture():
     positions = np.tile([[0.0, 0.0], [0.0, 2.0]], (300, 1, 1))
-    positions[7, 1] = 1e30
+    positions[7, 1] = 1e14
     assert Scene.of([kx.Recording(positions, STICK)]).bodies[0].poses[0, 1, 1] == 0.5
 
 

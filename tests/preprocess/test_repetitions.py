@@ -28,6 +28,13 @@ def test_units_and_place_do_not_matter():
     assert split_repetitions(take.replace(positions=1000 * take.positions + 50), "x") == split_repetitions(take, "x")
 
 
+def test_the_largest_float_in_place_of_a_lost_joint_does_not_change_the_count():
+    take = simulated.takes(["squat"], subjects=1, repetitions=5).recordings[0]
+    positions = take.positions.copy()
+    positions[100:115, 5] = np.finfo(np.float32).max
+    assert len(split_repetitions(take.replace(positions=positions), "x")) == 5
+
+
 def test_a_lone_point_that_travels_splits_too():
     path = 1 - np.cos(np.linspace(0, 8 * np.pi, 240))
     take = kx.Recording(np.c_[path, 0 * path][:, None], kx.Skeleton(["tip"]), fps=30)

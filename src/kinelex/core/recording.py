@@ -16,6 +16,8 @@ UP_AXES = ("y", "-y", "z", "-z", "x", "-x", None)
 # Seconds: far below any frame period, and far above the rounding of a timestamp.
 TIME_TOLERANCE = 1e-6
 
+FARTHEST = 1e15  # a coordinate beyond this is no measurement, and its square would overflow
+
 
 class Recording:
     """One person's joint positions over time.
@@ -163,8 +165,10 @@ class Recording:
             raise self._error(
                 f"positions must have the shape (frames, {len(self.skeleton)} joints, 2 or 3), not {array.shape}."
             )
-        if not (finite := np.isfinite(array)).all():
-            whole = finite[..., 0] & finite[..., 1] & finite[..., -1]
+        measured = array < FARTHEST
+        measured &= array > -FARTHEST
+        if not measured.all():
+            whole = measured[..., 0] & measured[..., 1] & measured[..., -1]
             array.reshape(-1, array.shape[2])[np.flatnonzero(~whole)] = np.nan
         _hide_zero_frames(array)
         return array

@@ -8,10 +8,9 @@ import numpy as np
 from kinelex._util.jit import kernel
 from kinelex.core.arrays import Bools, Floats, Ints, Labels
 from kinelex.core.corpus import Corpus
-from kinelex.core.recording import TIME_TOLERANCE, Recording
+from kinelex.core.recording import FARTHEST, TIME_TOLERANCE, Recording
 from kinelex.preprocess.layout import Layout, adapt
 
-_FARTHEST = 1e15  # a coordinate beyond this is no measurement, and its square would overflow
 _BLOCK = 512  # ticks handed on at a time
 
 # Places in a resampler's clock, in seconds but for the count. The last are when any joint, and each, was seen.
@@ -146,7 +145,7 @@ def _carry_lost_joints(frame: Floats, pose: Floats, sighted: Floats, time: float
     joints, dims = frame.shape
     visible = 0
     for joint in range(joints):
-        if abs(frame[joint, 0]) + abs(frame[joint, 1]) + abs(frame[joint, dims - 1]) < _FARTHEST:
+        if abs(frame[joint, 0]) + abs(frame[joint, 1]) + abs(frame[joint, dims - 1]) < FARTHEST:
             sighted[joint] = time
             visible += 1
     for axis in range(dims if visible < joints else 0):
