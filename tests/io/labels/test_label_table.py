@@ -183,3 +183,8 @@ def test_a_column_of_file_names_is_known_under_any_name(tmp_path):
 def test_other_names_for_who_it_was(tmp_path):
     (mark,) = read(tmp_path, "file,label,start,end,Person ID,trackId\na.csv,wave,1,2,s1,7\n")
     assert (mark.subject, mark.person) == ("s1", "7")
+
+
+def test_events_in_json_are_refused_with_the_formats_that_train(tmp_path):
+    with pytest.raises(KinelexError, match=r"events\.json: JSON is not read as labels.*\.csv"):
+        read(tmp_path, '[\n  {\n    "file": "a.csv",\n    "label": "bow"\n  }\n]', "events.json")

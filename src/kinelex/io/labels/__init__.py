@@ -72,6 +72,8 @@ def _marks_in(path: Path, tiers: Sequence[str]) -> list[Mark]:
         return read_elan(path, tiers)
     if path.name.lower().endswith(ANNOTATOR_SUFFIXES):
         return read_boris(path, tiers)
+    if path.suffix.lower() == ".json":
+        raise KinelexError(f"{path}: JSON is not read as labels. A label file ends in {', '.join(READ_SUFFIXES)}.")
     table = read_label_table(path)
     return marks_of_export(table, tiers) if is_boris_export(table.keys) else marks_of_table(table)
 
