@@ -290,7 +290,8 @@ def test_takes_are_split_into_examples(tmp_path, repetitions, fps):
     kx.write(take.replace(fps=fps), tmp_path / "squat/take.csv")
     corpus = project.load(tmp_path, repetitions=repetitions)
     assert corpus.clips().annotations == ["squat"] * 4
-    assert [len(each) for each in corpus.labelled().recordings] == [len(take)]
+    (taught,) = corpus.labelled().recordings
+    assert (len(taught) == len(take)) == (repetitions != "auto" or fps is None)  # its ends may hide repetitions
 
 
 def test_a_split_is_not_taken_for_labels(tmp_path, clips):

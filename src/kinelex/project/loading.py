@@ -222,7 +222,10 @@ def _by_name(marks: list[Mark]) -> list[list[Mark]]:
 
 
 def _split(example: Example, repetitions: Repetitions) -> Example:
-    """A take with one label, as its repetitions. All that lies around them is background."""
+    """A take with one label, as its repetitions. The rests between them are background.
+
+    So are the take's start and end if the number is known. If not, they may hold repetitions that were missed.
+    """
     take, label = example
     if not repetitions or not isinstance(label, str):
         return example
@@ -235,4 +238,4 @@ def _split(example: Example, repetitions: Repetitions) -> Example:
         ]
     else:
         events = split_repetitions(take, label, count)
-    return take, annotate(take, events, THROUGHOUT)
+    return take, annotate(take, events, THROUGHOUT) if count else events
