@@ -64,6 +64,20 @@ def test_half_a_repetition_at_the_end_is_not_counted(model):
     assert len(model.detect(recording.between(0, bounds[-2] + 0.9))) == 4
 
 
+def test_a_repetition_that_is_nearly_back_at_the_end_is_counted(model):
+    recording, bounds = squats([2] * 5)
+    assert len(model.detect(recording.between(0, bounds[-1] - 0.4))) == 5
+
+
+@pytest.mark.parametrize("seconds", [1, 3, 10])
+def test_a_pause_at_the_bottom_is_no_repetition(model, seconds):
+    recording, bounds = squats([1.2] * 7, top=0.2)
+    bottom = round(30 * (bounds[3] + 0.6))
+    held = recording.positions[bottom] + np.random.default_rng(0).normal(0, 0.004, (30 * seconds, 20, 3))
+    paused = recording.replace(positions=np.insert(recording.positions, bottom, held, axis=0), fps=30)
+    assert len(model.detect(paused)) == 7
+
+
 @pytest.mark.parametrize("only", [None, "squat"])
 def test_pushing_a_set_equals_detecting_it(model, only):
     recording, _ = squats([0.7] * 8, top=0.3)

@@ -81,6 +81,7 @@ def expected(only: Only, labels: Labels) -> Bools:
     known = labels.tolist()
     if only is None:
         return np.ones(len(known), bool)
+    only = only.tolist() if isinstance(only, np.ndarray) else only
     given = list(only) if isinstance(only, Collection) and not isinstance(only, str) else [only]
     if unknown := [label for label in given if label not in known]:
         raise KinelexError(f"only names {listing(map(repr, unknown))}, but the labels are: {listing(known)}.")

@@ -200,7 +200,8 @@ MODEL.records["detector"] = Record(
     ),
     search=Record(
         SearchConstants,
-        **numbers("entry pose_entry rarity early late floor haste unusual most_unusual swing_haste reversal"),
+        **numbers("entry pose_entry rarity early late floor haste unusual most_unusual"),
+        **numbers("swing_haste reversal least_return shortfall"),
         slack=WHOLE,
         memory=WHOLE,
     ),

@@ -22,8 +22,10 @@ class SearchConstants(NamedTuple):
     haste: float = 2.0  # for each squared log of how much briefer than usual a phase is
     unusual: float = 1.0  # for each squared standard score of an action's log duration
     most_unusual: float = 6.0  # and at most
-    swing_haste: float = 1.0  # in place of `haste`, for an action that swings
+    swing_haste: float = 1.5  # in place of `haste`, for an action that swings
     reversal: float = 9.0  # for each amplitude that it moves against its phase, at ten ticks a second
+    least_return: float = 1.0  # amplitudes that it must come back; from turn to turn is about three
+    shortfall: float = 2.0  # times `reversal`, for each amplitude of that which is lacking
     slack: int = 2  # ticks by which an action may start before the last one ended
     memory: int = 512  # ticks that are remembered
 
@@ -47,7 +49,7 @@ class VerdictConstants(NamedTuple):
     doubt: float = 0.2  # added to the beliefs when they are weighed with the recogniser's probabilities
     by_familiarity: float = 3.0  # a score's log odds, for each unit of familiarity above the threshold
     by_belief: float = 1.5  # and for each unit of belief above the usual one
-    usual_belief: float = 0.8
+    usual_belief: float = 0.85
     shown: float = 0.4  # the least belief in an action under way that is shown
     long: float = 1.5  # times the usual duration, beyond which standing still is cut out
     still: float = 0.3  # of the action's highest speed

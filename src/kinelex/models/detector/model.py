@@ -95,7 +95,7 @@ class PhaseDecoder:
         last = self._frames[[(self._ticks - 1) % len(self._frames)]]
         self._search.wait = 0
         detections = self._decode(last.repeat(self._model.lag, axis=0), *self._observe(still))
-        self._search.abandon_swing()
+        self._search.close_swing()
         rest = np.eye(1, len(self._model.shares), dtype=np.float32).repeat(4 * PHASES, axis=0)
         return detections + self._decode(last.repeat(len(rest), axis=0), rest, np.zeros(len(rest)))
 

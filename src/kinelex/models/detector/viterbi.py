@@ -15,7 +15,6 @@ from kinelex.models.detector.constants import PHASES, SearchConstants
 
 _NEVER = -1e9
 
-_Paths = tuple[Floats, Ints, Ints, Floats, Ints]
 _Action = tuple[int, int, int]  # its class (or -1 for none), start and end
 
 
@@ -28,22 +27,35 @@ class Prices(NamedTuple):
     durations: Floats  # the mean and spread of its log length
 
 
+class _Paths(NamedTuple):
+    """Of the best path to each state. All but the last are (states,)."""
+
+    scores: Floats
+    starts: Ints  # when it began its present action
+    entered: Ints  # and its present phase
+    expected: Floats  # the log length that it expects of the action
+    returned: Floats  # how many amplitudes the body has come back in the action's second half
+    history: Ints  # a ring, by tick: the last (class, start, end) on the best path to background
+
+
 class PhaseViterbi:
     """Offers an action once the best path has left it for `wait` ticks."""
 
     def __init__(self, prices: Prices, constants: SearchConstants, wait: int) -> None:
         self.wait = wait
         self.tick = 0  # how many have been taken
-        self._slack = constants.slack
+        self._constants = constants
         self._reversal = prices.reversal
-        # Of the best path to each state: its score, when it began its present action and its present phase, and the log
-        # length that it expects of the action.
-        self._scores = np.r_[0, np.full(len(prices[0]) - 1, _NEVER)]
-        self._starts = np.zeros(len(self._scores), np.int64)
-        # A ring, by tick: the last (class, start, end) on the best path to background.
-        self._history = np.zeros((constants.memory, 3), np.int64)
-        paths = (self._scores, self._starts, np.zeros_like(self._starts), np.zeros_like(self._scores), self._history)
-        self._arguments = (paths, tuple(prices), tuple(constants))
+        states = len(prices.gains)
+        self._paths = _Paths(
+            scores=np.r_[0, np.full(states - 1, _NEVER)],
+            starts=np.zeros(states, np.int64),
+            entered=np.zeros(states, np.int64),
+            expected=np.zeros(states),
+            returned=np.zeros(states),
+            history=np.zeros((constants.memory, 3), np.int64),
+        )
+        self._arguments = (tuple(self._paths), tuple(prices), tuple(constants))
         self._best = self._done = 0  # the best state, and the end of the last action that was offered
 
     def advance(self, probabilities: Floats, steps: Floats) -> _Action:
@@ -55,36 +67,45 @@ class PhaseViterbi:
         """Offer nothing up to `end` again. If the action was accepted, drop the paths that are still in it."""
         self._done = end
         if accepted:
-            self._scores[self._starts < end - self._slack] = _NEVER
+            self._paths.scores[self._paths.starts < end - self._constants.slack] = _NEVER
 
-    def abandon_swing(self) -> None:
-        """No tick will follow. Half a repetition is none, so count as background a swing that has not come back."""
-        target, phase = divmod(self._best - 1, PHASES)
-        if self._best and self._reversal[target] and phase < PHASES - 1:
-            memory = len(self._history)
-            self._history[(self.tick - 1) % memory] = self._history[self._starts[self._best] % memory]
-            self._scores[0] = self._scores[self._best]
-            self._best = 0
+    def close_swing(self) -> None:
+        """No tick will follow. A swing under way is a repetition if it is well on its way back, or else none."""
+        scores, starts, entered, expected, returned, history = self._paths
+        best = self._best
+        target = (best - 1) // PHASES
+        if not (best and self._reversal[target]):
+            return
+        if returned[best] >= self._constants.least_return:
+            state = (target + 1) * PHASES
+            for values in (starts, entered, expected, returned):
+                values[state] = values[best]
+        else:
+            state = 0
+            history[(self.tick - 1) % len(history)] = history[starts[best] % len(history)]
+        scores[:] = _NEVER
+        scores[state] = 0
+        self._best = state
 
     def under_way(self) -> _Action:
         """The class (or -1), start and end of the best path's present action, or else of one that is not yet due."""
         if self._best:
-            return (self._best - 1) // PHASES, int(self._starts[self._best]), self.tick
-        target, start, end = self._history[(self.tick - 1) % len(self._history)].tolist()
+            return (self._best - 1) // PHASES, int(self._paths.starts[self._best]), self.tick
+        target, start, end = self._paths.history[(self.tick - 1) % len(self._paths.history)].tolist()
         return (target if end > self._done else -1), start, end
 
 
 @kernel
 def _search(
-    probabilities: Floats, steps: Floats, paths: _Paths, costs: Any, plain: Any, first: int, done: int, wait: int
+    probabilities: Floats, steps: Floats, arrays: Any, costs: Any, plain: Any, first: int, done: int, wait: int
 ) -> tuple[int, int, _Action]:
+    paths = _Paths(*arrays)
     prices = Prices(*costs)
     constants = SearchConstants(*plain)
-    _, starts, _, _, history = paths
     for tick in range(first, first + len(probabilities)):
         free = _leave_actions(paths, prices, constants, tick)
         best = _extend_paths(paths, probabilities[tick - first], steps[tick - first], free, prices, constants, tick)
-        target, start, end = _oldest_not_offered(history, starts[best], done, tick)
+        target, start, end = _oldest_not_offered(paths.history, paths.starts[best], done, tick)
         if target >= 0 and tick - end >= wait:
             return tick + 1, best, (target, start, end)
     return tick + 1, best, (-1, 0, 0)
@@ -93,7 +114,7 @@ def _search(
 @kernel
 def _leave_actions(paths: _Paths, prices: Prices, constants: SearchConstants, tick: int) -> float:
     """The best score for being between actions: to have been so already, or to leave an action's last phase."""
-    scores, starts, entered, expected, history = paths
+    scores, starts, entered, expected, returned, history = paths
     record = history[tick % len(history)]
     for field in range(3):
         record[field] = history[(tick - 1) % len(history), field]
@@ -104,6 +125,8 @@ def _leave_actions(paths: _Paths, prices: Prices, constants: SearchConstants, ti
             unusual = (np.log(tick - starts[last]) - usual) / spread
             price = min(constants.unusual * unusual * unusual, constants.most_unusual)
             price += prices.haste[target] * _haste(tick - entered[last], expected[last])
+            # Or else a pause at the turning point could pass for the way back, and the next start.
+            price += constants.shortfall * prices.reversal[target] * max(0.0, constants.least_return - returned[last])
             if scores[last] - price > free:
                 free = scores[last] - price
                 record[0], record[1], record[2] = target, starts[last], tick
@@ -115,7 +138,7 @@ def _extend_paths(
     paths: _Paths, row: Floats, step: float, free: float, prices: Prices, constants: SearchConstants, tick: int
 ) -> int:
     """Let each state stay or be entered, whichever is better, and emit this tick. Gives the best state."""
-    scores, starts, entered, expected, history = paths
+    scores, starts, entered, expected, returned, history = paths
     gains = prices.gains
     last_target, last_start, last_end = history[tick % len(history)]
     scores[0] = free + np.log(row[0] + constants.floor) + gains[0]
@@ -139,11 +162,13 @@ def _extend_paths(
                 scores[state] = offer
                 starts[state] = starts[state - 1] if state > first else tick
                 expected[state] = expected[state - 1] if state > first else usual
+                returned[state] = returned[state - 1] if state > first else 0.0
                 entered[state] = tick
             # The likeliest phase gets its class's whole probability, or phases that look alike would split it.
             scores[state] += np.log(row[state] * whole / likeliest + constants.floor) + gains[state]
-            against = -step if state - first < PHASES // 2 else step
-            scores[state] -= prices.reversal[target] * max(against, 0.0)
+            going_out = state - first < PHASES // 2
+            scores[state] -= prices.reversal[target] * max(0.0, -step if going_out else step)
+            returned[state] = 0.0 if going_out else max(0.0, returned[state] - step)
             best = state if scores[state] > scores[best] else best
     highest = scores[best]
     for state in range(len(scores)):
