@@ -64,7 +64,7 @@ class Segments:
 
     @cached_property
     def swinging(self) -> Bools:
-        """Which classes go out and come back the same way, as a squat does and a circle or a swipe does not."""
+        """Which classes go out and come back the same way, as a squat does and a circle does not."""
         swinging = np.zeros(self.classes, bool)
         for target in np.flatnonzero(~self.held):
             own = np.flatnonzero(self.targets == target)
