@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from kinelex.core.arrays import Floats
-from kinelex.core.corpus import Example, annotate, cut, labelled_span
+from kinelex.core.corpus import Example, annotate, cut, labelled_span, shows_somebody
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.event import Event, FrameEvent
 from kinelex.core.recording import Recording
@@ -34,7 +34,7 @@ def annotated(
             f"({other.place}). Give each a start and an end."
         )
     if whole:
-        if not track.seen.any():
+        if not shows_somebody(track):
             raise KinelexError(f"{track.title}: nobody is seen in it. Remove it, or record it again.")
         return track, whole[0].label
     to_event = _in_frames if track.times is None else FileClock(everyone).event
@@ -58,7 +58,7 @@ def annotated(
 def _seen_actions(track: Recording, events: Sequence[Event]) -> list[Event]:
     """The actions in which somebody is seen, in order."""
     actions = sorted((event for event in events if not is_background(event.label)), key=lambda event: event.start)
-    if empty := {event: None for event in actions if not cut(track, event).seen.any()}:
+    if empty := {event: None for event in actions if not shows_somebody(cut(track, event))}:
         places = listing(f"{event.label!r} at {_moment(event)}" for event in empty)
         note(f"{track.title}: left out {places}, where nobody is seen.")
         actions = [event for event in actions if event not in empty]
