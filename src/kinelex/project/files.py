@@ -13,6 +13,7 @@ from kinelex.core.read_options import ReadOptions
 from kinelex.core.recording import Recording
 from kinelex.io.inference.conventions import Precedent
 from kinelex.io.labels import ANNOTATOR_SUFFIXES, TABLE_NAMES, is_label_file
+from kinelex.project.outputs import BACKUP_SUFFIX
 from kinelex.project.takes import options_for
 
 MAIN = "main"
@@ -120,7 +121,7 @@ def survey(folder: Path, known: Collection[Path] = ()) -> tuple[list[Path], list
             label_files.append(path)
         elif io.is_recording(path):
             recordings.append(path)
-        elif path.suffix not in (".klx", ".bak") and path.resolve() not in accounted_for:
+        elif path.suffix not in (".klx", BACKUP_SUFFIX) and path.resolve() not in accounted_for:
             others.append(path)
     if not recordings and (suffixes := Counter(path.suffix for path in others if path.suffix.lower() in _TEXT)):
         # The reader's options may make sense of them; if not, its error says what is wrong.
