@@ -207,8 +207,10 @@ class Studio:
         if self.stand_in and session is not self.stand_in.session:  # a real tracker takes over
             self.dismiss()
         assert session.intake
-        waited = self._newcomer and self._newcomer.intake is session.intake
-        stage = self._newcomer if self._newcomer and waited else Stage(session, session.intake)
+        if self._newcomer and self._newcomer.intake is session.intake:
+            stage = self._newcomer
+        else:
+            stage = Stage(session, session.intake)
         if self._tracker_sending() and self.stage and self.stage.session is not session:
             self._newcomer = stage
             stage.add(frame)
