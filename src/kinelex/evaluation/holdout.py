@@ -27,9 +27,8 @@ from kinelex.evaluation.splits import Split, grouped_folds
 
 @dataclass(frozen=True)
 class Holdout:
-    corpus: (
-        Corpus  # perhaps with a recording once for each of its pieces, and without the actions that cannot be tested
-    )
+    # Perhaps with a recording once for each of its pieces, and without the actions that cannot be tested.
+    corpus: Corpus
     splits: list[Split]
     unit: str  # what is held out whole: "subject", "file" or "example"
     notes: list[str]
