@@ -7,6 +7,7 @@ import numpy as np
 
 from kinelex._util.settings import Between
 from kinelex.core.arrays import Bools, Floats, Ints
+from kinelex.core.corpus import shows_somebody
 from kinelex.core.recording import Recording
 from kinelex.models.base import Model
 from kinelex.models.stream import Detection, Lookahead, Sensitivity, StreamModel, thresholds
@@ -60,7 +61,7 @@ def as_clips(postures: Postures, spans: Ints | list[tuple[int, int]], layout: La
 def window_scores(classifier: Model, windows: list[Recording], classes: int) -> Floats:
     """(windows, classes) probabilities; all 0 for a window that is empty, or likelier to be background."""
     scores = np.zeros((len(windows), classes + 1))
-    if shown := [index for index, window in enumerate(windows) if window.seen.any()]:
+    if shown := [index for index, window in enumerate(windows) if shows_somebody(window)]:
         scores[np.ix_(np.array(shown), classifier.labels)] = classifier.assess([windows[index] for index in shown])[0]
     return np.asarray(scores[:, :-1] * (scores[:, :-1].max(axis=1) > scores[:, -1])[:, None])
 
