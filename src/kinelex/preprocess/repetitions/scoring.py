@@ -55,7 +55,8 @@ def compare_neighbours(motion: Motion, split: Excursions) -> tuple[Floats, Float
         The mean of min(a.a, b.b).
     """
     ticks = np.linspace(split.spans[:, 0], split.spans[:, 1], _PHASES, axis=1).round().astype(int)
-    shapes = motion.poses[ticks] - motion.poses[ticks].mean(axis=1, keepdims=True)
+    stretched = motion.poses[ticks]
+    shapes = stretched - stretched.mean(axis=1, keepdims=True)
     own = (shapes**2).sum(axis=(1, 2))
     if len(split) == 1:
         return np.full_like(own, _LONE), own
