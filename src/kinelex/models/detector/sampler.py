@@ -126,7 +126,7 @@ class StreamSampler:
         sources[idle] = first[idle, None]
         tempo = random.normal(0, constants.TEMPO, count)
         in_set = set_ticks > 0
-        tempo[in_set] = np.log(set_ticks / np.maximum(end - start, 1), where=in_set, out=np.zeros(count))[in_set]
+        tempo[in_set] = np.log(set_ticks[in_set] / np.maximum(end - start, 1)[in_set])
         tempo = tempo[:, None] + random.normal(0, constants.UNEVENNESS, (count, _STAGES))
         durations = np.diff(sources, axis=1) * np.exp(tempo) + 1e-6
         rests, pauses, settlings = random.lognormal(np.log(0.8 * self.segments.rate), 0.7, (3, count))
@@ -147,9 +147,10 @@ class StreamSampler:
         contorted = np.bincount(script.runs, script.idle & (self.poses[script.segments] | (draw(slots) < 0.5))) > 0
         recorded, _, dims = self.segments.postures.joints.shape
         variations = draw_variations(self.skeleton, dims, self.segments.rate, contorted, self.random)
-        runs = script.runs[stage // _STAGES]
+        slot = stage // _STAGES
+        runs = script.runs[slot]
         rows = np.minimum(at.astype(np.int64), recorded - 2)
-        cuts = np.diff(script.cuts.cumsum()[stage // _STAGES], prepend=1) > 0
+        cuts = np.diff(script.cuts.cumsum()[slot], prepend=1) > 0
         shares = (at - rows).astype(np.float32)
         playback = Playback(rows + recorded * flipped[runs], shares, pace, runs, cuts, vanished)
         return vary_stream(self.both_sides, playback, variations)

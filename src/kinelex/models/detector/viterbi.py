@@ -155,15 +155,13 @@ def _extend_paths(
             whole += row[state]
             likeliest = max(likeliest, row[state])
         for state in range(first + PHASES - 1, first - 1, -1):
-            offer = scores[state - 1] if state > first else free - entry
-            if state > first and offer > scores[state]:
-                offer -= prices.haste[target] * _haste(tick - entered[state - 1], expected[state - 1])
-            if offer > scores[state]:
-                scores[state] = offer
-                starts[state] = starts[state - 1] if state > first else tick
-                expected[state] = expected[state - 1] if state > first else usual
-                returned[state] = returned[state - 1] if state > first else 0.0
-                entered[state] = tick
+            if state > first:
+                _enter_next_phase(paths, state, prices.haste[target], tick)
+            elif free - entry > scores[state]:
+                scores[state] = free - entry
+                starts[state] = entered[state] = tick
+                expected[state] = usual
+                returned[state] = 0.0
             # The likeliest phase gets its class's whole probability, or phases that look alike would split it.
             scores[state] += np.log(row[state] * whole / likeliest + constants.floor) + gains[state]
             going_out = state - first < PHASES // 2
@@ -174,6 +172,22 @@ def _extend_paths(
     for state in range(len(scores)):
         scores[state] -= highest
     return best
+
+
+@kernel
+def _enter_next_phase(paths: _Paths, state: int, haste: float, tick: int) -> None:
+    """Let the path of the phase before take over `state`, if it is the better one even after paying for its haste."""
+    scores, starts, entered, expected, returned, _ = paths
+    before = state - 1
+    if scores[before] <= scores[state]:  # the usual case, which needs no logarithm
+        return
+    offer = scores[before] - haste * _haste(tick - entered[before], expected[before])
+    if offer > scores[state]:
+        scores[state] = offer
+        starts[state] = starts[before]
+        entered[state] = tick
+        expected[state] = expected[before]
+        returned[state] = returned[before]
 
 
 @kernel
