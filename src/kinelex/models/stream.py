@@ -69,8 +69,7 @@ def thresholds(sensitivity: Sensitivity, labels: Labels, usual: float = 0.5) -> 
     """
     known = labels.tolist()
     given = sensitivity if isinstance(sensitivity, Mapping) else dict.fromkeys(known, sensitivity)
-    if unknown := [label for label in given if label not in known]:
-        raise KinelexError(f"sensitivity names {listing(map(repr, unknown))}, but the labels are: {listing(known)}.")
+    _check_labels("sensitivity", given, known)
     if wrong := [value for value in given.values() if not (isinstance(value, Real) and 0 <= float(value) <= 1)]:
         raise KinelexError(f"sensitivity must be a number from 0 to 1, or such numbers by label, not {wrong[0]!r}.")
     return np.interp([given.get(label, 0.5) for label in known], [0, 0.5, 1], [1, usual, 0])
@@ -83,11 +82,20 @@ def expected(only: Only, labels: Labels) -> Bools:
         return np.ones(len(known), bool)
     only = only.tolist() if isinstance(only, np.ndarray) else only
     given = list(only) if isinstance(only, Collection) and not isinstance(only, str) else [only]
-    if unknown := [label for label in given if label not in known]:
-        raise KinelexError(f"only names {listing(map(repr, unknown))}, but the labels are: {listing(known)}.")
+    _check_labels("only", given, known)
     if not given:
         raise KinelexError("only names no label. Give None for all of them.")
     return np.array([label in given for label in known])
+
+
+def check_one_recording(given: object) -> None:
+    if not isinstance(given, Recording):
+        raise KinelexError(f"Expected one Recording, not a {type(given).__name__}. kx.read gives a list.")
+
+
+def _check_labels(setting: str, given: Collection[Any], known: list[Any]) -> None:
+    if unknown := [label for label in given if label not in known]:
+        raise KinelexError(f"{setting} names {listing(map(repr, unknown))}, but the labels are: {listing(known)}.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -138,8 +146,7 @@ class StreamModel(Model):
 
     def reports(self, recording: Recording) -> list[Report]:
         """`detect`, with the time at which a stream would have reported each event."""
-        if not isinstance(recording, Recording):
-            raise KinelexError(f"Expected one Recording, not a {type(recording).__name__}. kx.read gives a list.")
+        check_one_recording(recording)
         times = recording.seconds
         adapter = self.layout.adapter_for(recording)
         stream = self.stream(recording.skeleton, recording.up, person=recording.person)

@@ -11,7 +11,7 @@ from kinelex.models.form.angles import Angle, Bends, angles_of
 from kinelex.models.form.extent import Reaches, extent_of, reaches_of
 from kinelex.models.form.likeness import Courses, course_of, likeness_of
 from kinelex.models.form.repetition import Cleaning, Repetition, cleaned, ticks_of
-from kinelex.models.stream import StreamModel
+from kinelex.models.stream import StreamModel, check_one_recording
 
 
 class Comparison(NamedTuple):
@@ -59,8 +59,7 @@ class Form:
     def compare(self, clip: Recording, label: Any, model: StreamModel) -> Comparison:
         """Hold a clip against the teachers' of one of a model's labels, on the side on which it is more like them."""
         self.require_teachers()
-        if not isinstance(clip, Recording):
-            raise KinelexError(f"Expected one Recording, not a {type(clip).__name__}. kx.read gives a list.")
+        check_one_recording(clip)
         labels = model.labels.tolist()
         if label not in labels:
             raise KinelexError(f"There is no label {label!r}. The labels are: {listing(labels, 40)}.")
