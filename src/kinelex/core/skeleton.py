@@ -42,7 +42,11 @@ class Skeleton:
     ----------
     joints, bones, mirror, heading, name
         As given, with tuples for lists.
+    bodies : int
+        1, or more for the skeleton that `together` makes. Its `member` is that of one body.
     """
+
+    bodies = 1
 
     def __init__(
         self,
@@ -141,6 +145,16 @@ class Skeleton:
             mirror=[pair for pair in self.mirror if set(pair) <= kept.keys()],
             heading=self.heading if self.heading and set(self.heading) <= kept.keys() else None,
         )
+
+    @property
+    def member(self) -> "Skeleton":
+        """The skeleton of one of its `bodies`."""
+        return self
+
+    @property
+    def interchangeable(self) -> int:
+        """How many bodies it has whose order means nothing; 1 if there is nothing to reorder."""
+        return 1
 
     @property
     def tree(self) -> Ints:

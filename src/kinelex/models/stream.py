@@ -14,6 +14,7 @@ from kinelex._util.settings import Between, check_settings
 from kinelex.core.arrays import Bools, Floats, Labels
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.event import Event
+from kinelex.core.group import Group
 from kinelex.core.recording import TIME_TOLERANCE, Recording
 from kinelex.core.skeleton import Skeleton
 from kinelex.models.base import Model
@@ -138,7 +139,10 @@ class StreamModel(Model):
 
     def stream(self, skeleton: Skeleton | None = None, up: str | None = AS_TRAINED, *, person: Any = None) -> "Stream":
         """A `Stream` for one person. Give `skeleton` and `up` when they differ from those of the training data."""
-        return Stream(self, skeleton or self.layout.source, self.layout.up if up == AS_TRAINED else up, person)
+        source = self.layout.source
+        if skeleton and isinstance(source, Group) and not isinstance(skeleton, Group):
+            skeleton = Group(skeleton, source.bodies, source.sided)
+        return Stream(self, skeleton or source, self.layout.up if up == AS_TRAINED else up, person)
 
     def detect(self, recording: Recording) -> list[Event]:
         """The Events that a stream would give for the frames of one Recording."""
@@ -206,7 +210,7 @@ class Stream:
 
         Parameters
         ----------
-        frame : array-like of shape (joints, 2 or 3)
+        frame : array-like of shape (joints, 2 or 3), or (bodies, joints, 2 or 3) for a group
             With NaN for a joint that is not seen. A frame of nothing but zeros or NaN shows nobody.
         time : float
             In seconds.
@@ -230,7 +234,7 @@ class Stream:
             settled = self.flush()
         self._latest = self._time[0] = time
         self._behind_since = math.inf
-        reports = self._feed(positions[None], self._time, adapter)
+        reports = self._feed(positions.reshape(1, -1, positions.shape[-1]), self._time, adapter)
         return settled + [report.event for report in reports] if reports else settled
 
     def flush(self) -> list[Event]:
@@ -276,12 +280,15 @@ class Stream:
         return Event(label, start, end, float(detection.score), self.person, detection.extent)
 
     def _adapter(self, shape: tuple[int, ...]) -> Adapter:
-        if shape not in ((len(self.skeleton), 2), (len(self.skeleton), 3)):
+        bodies = self.skeleton.bodies
+        joints = len(self.skeleton.member)
+        if shape[:-1] not in ((bodies, joints), (bodies * joints,)) or shape[-1] not in (2, 3):
+            group = f"{bodies} bodies, " if bodies > 1 else ""
             raise KinelexError(
-                f"A frame must have the shape ({len(self.skeleton)} joints, 2 or 3), not {shape}. "
+                f"A frame must have the shape ({group}{joints} joints, 2 or 3), not {shape}. "
                 "If it comes from another tracker, name its skeleton when opening the stream."
             )
-        self._adapters[shape] = self._model.layout.adapter(self.skeleton, shape[1], self.up)
+        self._adapters[shape] = self._model.layout.adapter(self.skeleton, shape[-1], self.up)
         return self._adapters[shape]
 
     def _clock_was_reset(self, time: float) -> bool:

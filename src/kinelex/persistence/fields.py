@@ -81,6 +81,20 @@ class Record:
 
 
 @dataclass(frozen=True)
+class Either:
+    """One of two records, which their keys tell apart."""
+
+    usual: Record
+    other: Record
+
+    def write(self, value: Any) -> Any:
+        return (self.other if isinstance(value, self.other.kind) else self.usual).write(value)
+
+    def read(self, data: Any) -> Any:
+        return (self.other if data.keys() == self.other.keys.keys() else self.usual).read(data)
+
+
+@dataclass(frozen=True)
 class Tagged:
     """One of several records, which the key "kind" tells apart."""
 

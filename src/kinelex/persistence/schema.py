@@ -13,6 +13,7 @@ from typing import Any
 import kinelex
 from kinelex import descriptors
 from kinelex.core.errors import KinelexError
+from kinelex.core.group import Group
 from kinelex.core.read_options import ReadOptions
 from kinelex.core.skeleton import Skeleton
 from kinelex.descriptors.posture import PostureFeatures
@@ -37,7 +38,7 @@ from kinelex.models.stats_calculus.detection import StatsCalculusStreamModel
 from kinelex.models.stats_calculus.model import Codebook, StatsCalculusModel
 from kinelex.models.stats_calculus.ranges import Ranges
 from kinelex.models.window.model import WindowModel
-from kinelex.persistence.fields import Array, Field, Many, OrNone, Record, Scalar, Tagged, UserValue
+from kinelex.persistence.fields import Array, Either, Field, Many, OrNone, Record, Scalar, Tagged, UserValue
 from kinelex.preprocess.layout import Layout
 from kinelex.preprocess.postures import Normalisation
 
@@ -67,7 +68,7 @@ _ESTIMATORS = {
 ESTIMATOR = SETTING = UserValue(
     {name: partial(getattr, package, name) for package, names in _ESTIMATORS.items() for name in names.split()}
 )
-SKELETON = Record(
+BODY = Record(
     Skeleton,
     joints=Many(TEXT),
     bones=Many(Many(TEXT)),
@@ -75,6 +76,7 @@ SKELETON = Record(
     heading=OrNone(Many(TEXT)),
     name=OrNone(TEXT),
 )
+SKELETON = Either(BODY, Record(Group, member=BODY, bodies=WHOLE, sided=FLAG))
 READ_OPTIONS = Record(
     ReadOptions,
     skeleton=OrNone(SKELETON),

@@ -13,6 +13,7 @@ from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.recording import Recording, check_up
 from kinelex.core.skeleton import Skeleton
 from kinelex.preprocess.gaps import fill_gaps
+from kinelex.preprocess.ordering import in_order
 
 ABSENCE = 2.0  # seconds without any joint, after which the person has left
 
@@ -114,9 +115,10 @@ class Layout:
     def facing_pairs(self) -> Ints:
         """(pairs, 3): two joints, and 0 if they run from left to right or 1 if from rear to front.
 
-        Empty when the facing cannot be told or undone: for a lone hand, or a flat picture taken from the side.
+        Empty when the facing cannot be told or undone: for a lone hand, or a flat picture taken from the side. A group
+        faces as its first body does.
         """
-        body = self.skeleton
+        body = self.skeleton.member
         across = [(f"left_{part}", f"right_{part}", 0) for part in ("hip", "shoulder")]
         pairs = [(*body.heading, 1)] if body.heading else across
         known = [(body.index(a), body.index(b), kind) for a, b, kind in pairs if a in body and b in body]
@@ -136,7 +138,10 @@ class Layout:
 
     def conform(self, recording: Recording) -> Floats:
         """The recording's positions in this layout, with NaN where a joint was not seen."""
-        return adapt(recording.positions, *self.adapter_for(recording))
+        positions = adapt(recording.positions, *self.adapter_for(recording))
+        if self.skeleton.interchangeable > 1:
+            in_order(positions, self.skeleton.interchangeable)
+        return positions
 
     def recording(self, positions: Floats, fps: float | None = None, times: Floats | None = None) -> Recording:
         """A Recording of positions that are in this layout already."""
@@ -168,6 +173,11 @@ def note_unseen(unseen: Mapping[str, list[str]]) -> None:
 
 @lru_cache(maxsize=64)
 def _adapter(layout: Layout, skeleton: Skeleton, dims: int, up: str | None) -> Adapter:
+    if skeleton.bodies != layout.skeleton.bodies:
+        raise KinelexError(
+            f"the model was trained on {_bodies(layout.skeleton)}, but this is {_bodies(skeleton)}. "
+            "kx.together joins the bodies that kx.read gives."
+        )
     sources = [skeleton.sources(joint) for joint in layout.skeleton.joints]
     if lacking := [joint for joint, found in zip(layout.skeleton.joints, sources, strict=True) if not found]:
         raise KinelexError(
@@ -181,6 +191,10 @@ def _adapter(layout: Layout, skeleton: Skeleton, dims: int, up: str | None) -> A
     axes = (1, 2) if layout.dims == 2 and up is None else UPRIGHT[up][: layout.dims]
     same = skeleton.joints == layout.skeleton.joints and axes == (1, 2, 3)[:dims]
     return Adapter(padded_sources([] if same else sources), np.array(axes))
+
+
+def _bodies(skeleton: Skeleton) -> str:
+    return "one body" if skeleton.bodies == 1 else f"{skeleton.bodies} bodies together"
 
 
 def padded_sources(sources: Sequence[tuple[int, ...]]) -> Ints:

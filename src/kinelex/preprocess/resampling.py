@@ -10,6 +10,7 @@ from kinelex.core.arrays import Bools, Floats, Ints, Labels
 from kinelex.core.corpus import Corpus
 from kinelex.core.recording import FARTHEST, TIME_TOLERANCE, Recording
 from kinelex.preprocess.layout import Layout, adapt
+from kinelex.preprocess.ordering import order_bodies
 
 _BLOCK = 512  # ticks handed on at a time
 
@@ -36,6 +37,7 @@ class CausalResampler:
         joints = len(layout.skeleton)
         room = _BLOCK + int(layout.absence * rate) + 2
         self.timing = (float(rate), layout.longest_gap, layout.flicker, layout.absence)
+        self.bodies = layout.skeleton.interchangeable
         self.frames = np.empty((room, joints, layout.dims), np.float32)
         self.seen = np.empty((room, joints), np.bool_)
         self.pose = np.empty((joints, layout.dims), np.float32)
@@ -63,7 +65,8 @@ class CausalResampler:
 
         The ticks are at the start of `frames` and `seen`. If no frame was used, the person has left: call `reset`.
         """
-        return _resample(positions, times, sources, axes, self.timing, self.clock, self.pose, self.frames, self.seen)
+        state = (self.clock, self.pose, self.frames, self.seen)
+        return _resample(positions, times, sources, axes, self.bodies, self.timing, *state)
 
 
 def tracklets(recording: Recording, layout: Layout, rate: float) -> Iterator[Tracklet]:
@@ -99,7 +102,7 @@ def labelled_tracklets(
 
 @kernel
 def _resample(
-    positions: Floats, times: Floats, sources: Ints, axes: Ints, timing: tuple[float, float, float, float],
+    positions: Floats, times: Floats, sources: Ints, axes: Ints, bodies: int, timing: tuple[float, float, float, float],
     clock: Floats, pose: Floats, frames: Floats, seen: Bools,
 ) -> tuple[int, int]:  # fmt: skip
     rate, longest_gap, flicker, absence = timing
@@ -112,6 +115,8 @@ def _resample(
         # Trackers send zeros when they see nobody. One coordinate is usually enough to tell that they did not.
         if not (abs(positions[index, 0, 0]) > 0 or (np.abs(positions[index]) > 0).any()):
             frame[:] = np.nan
+        if bodies > 1:
+            order_bodies(frame, pose, bodies)
         if _carry_lost_joints(frame, pose, sighted, time):
             clock[_PRESENT] = time
         if clock[_COUNT] > 0:
