@@ -8,6 +8,7 @@ from .core.corpus import Corpus as Corpus
 from .core.errors import KinelexError as KinelexError
 from .core.errors import KinelexWarning as KinelexWarning
 from .core.event import Event as Event
+from .core.group import apart as apart
 from .core.group import together as together
 from .core.recording import Recording as Recording
 from .core.skeleton import Skeleton as Skeleton

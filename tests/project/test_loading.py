@@ -275,10 +275,13 @@ def test_labels_go_to_their_person(put):
         project.load(put(table=table.replace("7", "8")))
 
 
-def test_without_a_person_the_main_one_is_used(put):
+def test_the_main_person_is_used_where_not_every_file_holds_a_group(put):
+    put("x/b.csv")
     folder = put("x/a.csv", people=(7, 9))
     with pytest.warns(kx.KinelexWarning, match="--person"):
         assert project.load(folder).recordings[0].person == 7
+    assert project.load(folder, project.Reader(person="main")).recordings[0].person == 7
+    (folder / "x/b.csv").unlink()
     assert project.load(folder, project.Reader(person="9")).recordings[0].person == 9
 
 

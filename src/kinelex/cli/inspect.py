@@ -63,7 +63,7 @@ def _read(paths: list[Path], reader: "Reader") -> "dict[Path, Contents | Kinelex
         projects.setdefault(path.parent if (path.parent / SKELETON_FILE).is_file() else None, []).append(path)
     contents: dict[Path, Contents | KinelexError] = {}
     for folder, files in projects.items():
-        contents |= (reader.for_folder(folder) if folder else reader).together(files)
+        contents |= (reader.for_folder(folder) if folder else reader).contents_of_all(files)
     return contents
 
 
@@ -75,7 +75,7 @@ def _recording(path: Path, contents: "Contents | KinelexError", reader: "Reader"
         raise contents
     format, everybody, _ = contents
     people = [with_joints(person, reader.joints) for person in reader.chosen(everybody)]
-    main = people[0]
+    main = reader.joined(people)[0]
     unseen = 1 - main.seen.mean(axis=0) if len(main) else [1.0] * len(main.skeleton)
     missing = {
         joint: round(float(share), 4) for joint, share in zip(main.skeleton.joints, unseen, strict=True) if share
@@ -92,7 +92,7 @@ def _recording(path: Path, contents: "Contents | KinelexError", reader: "Reader"
         "never_seen": [
             joint for joint, seen in zip(main.skeleton.joints, main.seen.sum(axis=0), strict=True) if not seen
         ],
-        "suspicious": [spot._asdict() for spot in diagnostics(main)],
+        "suspicious": [spot._asdict() for spot in diagnostics(people[0])],
     }
 
 
@@ -113,7 +113,7 @@ def _model(path: Path) -> Facts:
         facts |= {"labels": model.labels.tolist(), "detects": isinstance(model, kx.StreamModel)}
         options = model.read_options
     facts |= _skeleton(model.layout.skeleton, model.layout.dims, model.layout.up) | {
-        "skeleton": model.layout.source.name
+        "skeleton": model.layout.source.member.name
     }
     given = {name: value for name, value in vars(options).items() if value != getattr(type(options), name)}
     for name, values in (("read_options", given), ("settings", estimator.get_params(deep=False))):
@@ -122,7 +122,13 @@ def _model(path: Path) -> Facts:
 
 
 def _skeleton(skeleton: "Skeleton", dims: int, up: str | None) -> Facts:
-    return {"skeleton": skeleton.name, "joints": skeleton.joints, "bones": skeleton.bones, "dims": dims, "up": up}
+    from kinelex.core.group import Group
+
+    body = skeleton.member
+    facts: Facts = {"skeleton": body.name, "joints": body.joints, "bones": body.bones, "dims": dims, "up": up}
+    if isinstance(skeleton, Group):
+        facts["group"] = {"bodies": skeleton.bodies, "sided": skeleton.sided}
+    return facts
 
 
 def _plain(value: Any) -> Any:
@@ -175,6 +181,8 @@ def _print_facts(facts: Facts, **more: object) -> None:
         counts = f"{len(facts['joints'])} joints, {len(facts['bones'])} bones, {facts['dims']}D"
         rows["skeleton"] = f"{facts['skeleton'] or 'custom'}: {counts}, {SPELLED[facts['up']]}"
         rows["joints"] = listing(facts["joints"], 70)
+    if group := facts.get("group"):
+        rows["group"] = "a left and a right hand" if group["sided"] else f"{group['bodies']} bodies, in any order"
     for name, value in (rows | more).items():
         if value != "":
             print_text(f"{name.replace('_', ' '):<12}" + str(value).replace("\n", "\n" + " " * 12))

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from kinelex.core.recording import Recording
     from kinelex.models.base import Model
     from kinelex.project import Reader
+    from kinelex.project.grouping import Grouping
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `kinelex train` wrote.")]
 Data = Annotated[
@@ -49,6 +50,7 @@ class Reading:
     format: Annotated[str | None, Option(metavar="NAME", help="The file format, where it cannot be told.")] = None
     joints: Annotated[str | None, Option(metavar="A,B,...", help="Use these joints only.")] = None
     person: Annotated[str | None, Option(metavar="ID", help="Use this person only: an id, main or all.")] = None
+    together: Annotated[bool | None, Option("--together", help="Take the bodies of a file as one group.")] = None
 
     def options(self) -> "ReadOptions":
         from kinelex.core.read_options import ReadOptions
@@ -70,11 +72,23 @@ class Reading:
         if remembered and self.mirrored is False:
             remembered = replace(remembered, mirrored=False)
         joints = tuple(filter(None, map(str.strip, (self.joints or "").split(","))))
-        precedent = Precedent(model.layout.source, model.layout.up) if model else None
-        return Reader(self.options(), joints, self.person, remembered, precedent)
+        precedent = Precedent(model.layout.source.member, model.layout.up) if model else None
+        return Reader(self.options(), joints, self.person, remembered, precedent, self._together(model))
+
+    def _together(self, model: "Model | None") -> "bool | Grouping | None":
+        from kinelex.core.group import Group
+        from kinelex.project.grouping import Grouping
+
+        if model is None:
+            return self.together or None
+        if isinstance(group := model.layout.source, Group):
+            return Grouping(group.bodies, group.sided)
+        if self.together:
+            raise KinelexError("The model was trained on single bodies. For a group, train it with --together.")
+        return False
 
     def read(self, path: Path, model: "Model | None" = None) -> list["Recording"]:
-        """One Recording for each chosen person in the file, the main one first."""
+        """One Recording for each chosen person in the file, the main one first; or one for their group."""
         return self.reader(model)(path)
 
 
@@ -101,7 +115,9 @@ class Labelling:
         if self == Labelling() and (name := datasets.recognise(folder)):
             with working(f"Reading {name}"):
                 corpus = datasets.load(name, folder)
-            if unused := [key for key, value in vars(replace(reading, joints=None)).items() if value is not None]:
+            is_group = corpus.recordings[0].skeleton.bodies > 1
+            given = replace(reading, joints=None, together=None if is_group else reading.together)
+            if unused := [key for key, value in vars(given).items() if value is not None]:
                 note(f"{data} is the dataset {name}, which has its own reader, so --{unused[0]} was not used.")
             return Corpus([with_joints(each, reader.joints) for each in corpus.recordings], corpus.annotations)
         return project.load(

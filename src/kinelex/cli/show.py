@@ -44,6 +44,8 @@ def show(
     people = reading.read(file, trained)
     labelled = _labelled(file, labelling, reading, trained)
     tracks = {}
+    if people[0].person is not None and None in labelled:  # the labels are the group's
+        tracks["labelled"] = labelled[None]
     for person in people:
         whose = f", person {person.person}" if len(people) > 1 else ""
         if person.person in labelled:

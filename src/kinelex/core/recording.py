@@ -1,6 +1,7 @@
 """One person's joint positions over time."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,9 @@ UP_AXES = ("y", "-y", "z", "-z", "x", "-x", None)
 
 # Seconds: far below any frame period, and far above the rounding of a timestamp.
 TIME_TOLERANCE = 1e-6
+
+SIDES = ("left", "right")
+_SIDE_NAME = re.compile(r"(?:hand[ _-]?)?(l|r|left|right)(?:[ _-]?hand)?", re.IGNORECASE)
 
 FARTHEST = 1e15  # a coordinate beyond this is no measurement, and its square would overflow
 
@@ -43,6 +47,8 @@ class Recording:
         Who performed.
     person : str or int, optional
         Which track of its file this is.
+    side : {"left", "right"}, optional
+        Which hand this is. By default, what `person` says, as "Left" does.
     copy : bool, default True
         If False, a float32 array becomes the recording's own, and may be changed.
 
@@ -69,6 +75,7 @@ class Recording:
         name: str | None = None,
         subject: str | int | None = None,
         person: str | int | None = None,
+        side: str | None = None,
         copy: bool = True,
     ) -> None:
         self.skeleton = skeleton
@@ -79,6 +86,9 @@ class Recording:
         self.dropped = 0
         self.positions = self._checked_positions(positions, copy)
         check_up(up, self.dims)
+        if side not in (*SIDES, None):
+            raise self._error(f'side is "left" or "right", not {side!r}.')
+        self.side = side or side_of(person, skeleton)
         if fps is not None and not (isinstance(fps, int | float | np.number) and 0 < fps < math.inf):
             raise self._error(f"fps must be a positive number, not {fps!r}.")
         self.fps: float | None = None if fps is None else float(fps)
@@ -147,15 +157,16 @@ class Recording:
     def replace(self, **changes: Any) -> "Recording":
         """A copy with some of the constructor's arguments changed. A new `fps` or `times` replaces the whole clock."""
         kept = {name: getattr(self, name) for name in ("positions", "skeleton", "up", "name", "subject", "person")}
+        kept["side"] = None if changes.keys() & {"person", "skeleton"} else self.side
         clock = {} if changes.keys() & {"fps", "times"} else {"fps": self.fps, "times": self.times}
         same_frames = clock and np.shape(changes.get("positions", self.positions))[:1] == (len(self),)
         return Recording(**{**kept, **clock, "numbers": self.numbers if same_frames else None, **changes})
 
     def select(self, joints: list[str]) -> "Recording":
-        """A copy with only these joints."""
+        """A copy with only these joints. A group keeps them of each of its bodies."""
         skeleton = self.skeleton.subset(joints)
         columns = [self.skeleton.index(joint) for joint in skeleton.joints]
-        return self.replace(positions=self.positions[:, columns], skeleton=skeleton)
+        return self.replace(positions=self.positions[:, columns], skeleton=skeleton, side=self.side)
 
     def _checked_positions(self, positions: ArrayLike, copy: bool) -> Floats:
         if not isinstance(self.skeleton, Skeleton):
@@ -214,6 +225,17 @@ class Recording:
 
     def _error(self, message: str) -> KinelexError:
         return KinelexError(f"{self.title}: {message}")
+
+
+def side_of(person: object, skeleton: Skeleton, mirrored: bool = False) -> str | None:
+    """Which hand a tracker means by an id such as "Left". In a `mirrored` picture it takes each for the other.
+
+    None for any other id, and for a body that has a left and a right of its own.
+    """
+    named = isinstance(person, str) and _SIDE_NAME.fullmatch(person)
+    if not named or skeleton.mirror:
+        return None
+    return "left" if named[1].lower().startswith("l") != mirrored else "right"
 
 
 def check_up(up: object, dims: int) -> None:

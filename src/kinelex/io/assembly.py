@@ -5,7 +5,7 @@ import numpy as np
 from kinelex.core.clock import advancing, continued
 from kinelex.core.corpus import Example
 from kinelex.core.errors import note
-from kinelex.core.recording import Recording
+from kinelex.core.recording import Recording, side_of
 from kinelex.io.inference.camera import correct_view
 from kinelex.io.inference.classes import examples_of
 from kinelex.io.inference.clock import FRAMES, clock_of
@@ -37,6 +37,7 @@ def assemble(
             name=name,
             subject=poses.subject,
             person=track.person,
+            side=side_of(track.person, conventions.skeleton, known.mirrored),
             copy=False,
         )
         people.append(recording)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from kinelex.core.arrays import Floats, Ints
 from kinelex.core.errors import KinelexError, note
+from kinelex.core.group import apart
 from kinelex.core.recording import Recording
 from kinelex.io.inference import joints
 from kinelex.io.inference.axes import SPELLED, standing_axis, usual_up
@@ -26,12 +27,11 @@ def write(recordings: Recording | Iterable[Recording], path: str | os.PathLike[s
     Parameters
     ----------
     recordings : Recording or list of Recording
-        They share their joints, their axes and a clock.
+        They share their joints, their axes and a clock. A group is written as its bodies, which `together` joins again.
     path : path-like
         Ends in .csv or .tsv. A file that exists is replaced, once the new one is complete.
     """
-    people = [recordings] if isinstance(recordings, Recording) else list(recordings)
-    _check(people, Path(path))
+    people = _bodies(recordings, Path(path))
     first = people[0]
     clock = np.concatenate([_stamps(each) for each in people])
     order = np.argsort(clock, kind="stable")
@@ -67,10 +67,13 @@ def _clock_column(recording: Recording, stamps: NDArray[Any]) -> str:
     return "time" if likely_unit(np.unique(stamps), None) == "seconds" else "time_s"
 
 
-def _check(people: list[Recording], path: Path) -> None:
-    if not people or not all(isinstance(each, Recording) for each in people):
+def _bodies(recordings: Recording | Iterable[Recording], path: Path) -> list[Recording]:
+    given = [recordings] if isinstance(recordings, Recording) else list(recordings)
+    if not given or not all(isinstance(each, Recording) for each in given):
         raise KinelexError(f"To write {path}, give a Recording or a list of them.")
     if path.suffix.lower() not in (".csv", ".tsv"):
         raise KinelexError(f"Recordings are written as tables, so {path} should end in .csv or .tsv.")
+    people = [body for recording in given for body in apart(recording)]
     if len({(each.skeleton.joints, each.dims, each.up, each.times is None) for each in people}) > 1:
         raise KinelexError(f"The people in {path} must share their joints, their axes and a clock. Write a file each.")
+    return people

@@ -16,7 +16,7 @@ def show(people: Recording | Sequence[Recording], path: str | os.PathLike[str], 
     Parameters
     ----------
     people : Recording or list of Recording
-        Those of one scene.
+        Those of one scene. A group is drawn as its bodies.
     path : str or path
         An .html, for a player that needs no other file, or a .gif.
     tracks : dict of str to list of Event, optional
@@ -39,7 +39,7 @@ def show(people: Recording | Sequence[Recording], path: str | os.PathLike[str], 
         note(message)
     main = people[0]
     count = len(scene.bodies)
-    facts = [f"{count} {'person' if count == 1 else 'people'}", f"{len(main.skeleton)} joints in {main.dims}D"]
+    facts = [f"{count} {'person' if count == 1 else 'people'}", f"{len(main.skeleton.member)} joints in {main.dims}D"]
     facts += [f"{scene.end - scene.start:.1f} s at {main.fps:.3g} fps" if main.fps else f"{len(main)} frames"]
     labels = sorted({str(event.label) for events in scene.tracks.values() for event in events})
     subtitle = " · ".join(facts)

@@ -11,6 +11,7 @@ import numpy as np
 from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError
 from kinelex.core.event import Event
+from kinelex.core.group import apart
 from kinelex.core.recording import Recording
 from kinelex.preprocess.layout import UPRIGHT
 
@@ -42,6 +43,7 @@ class Scene:
     @classmethod
     def of(cls, people: Sequence[Recording], tracks: Tracks | None = None, most_points: int = 10**6) -> "Scene":
         """People on one clock. Frames are skipped evenly until about `most_points` joint positions remain."""
+        people = [body for recording in people for body in apart(recording)]
         visible = [person for person in people if person.seen.any()]
         if not (people := [person for person in people if len(person)]):
             raise KinelexError("There are no frames to show.")

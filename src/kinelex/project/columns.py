@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from kinelex.core.alignment import nearest, stamps_of
 from kinelex.core.corpus import Example, labels_of
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.recording import Recording
 from kinelex.io import Contents
 from kinelex.project.files import EVERYBODY, Reader, with_joints
 from kinelex.project.folders import refuse_split, subject_in
+from kinelex.project.grouping import Grouping
 from kinelex.project.problems import Problems
 
 
@@ -32,19 +34,27 @@ def examples_in(
     refuse_split(paths)
     if any(path.parent.parts for path in paths):
         note("The labels are those in the recordings' rows. For the names of their folders, give --layout label.")
-    examples = []
-    unlabelled = []
-    crowded = []
+    readable = {}
     for path, contents in zip(paths, files.values(), strict=True):
         with problems.caught():
             if isinstance(contents, KinelexError):
                 raise contents
-            chosen = reader.chosen(contents.people)
-            performers = chosen if reader.person == EVERYBODY else _taking_turns(chosen)
-            if len(performers) < len(chosen):
-                crowded.append(path)
+            readable[path] = contents._replace(people=reader.chosen(contents.people))
+    labelled = [contents for contents in readable.values() if contents.examples]
+    grouping = reader.grouping([contents.people for contents in labelled], any(map(_differ_by_body, labelled)))
+    examples = []
+    unlabelled = []
+    crowded = []
+    for path, contents in readable.items():
+        with problems.caught():
+            chosen = contents.people
+            performers = chosen if reader.person == EVERYBODY and not grouping else _taking_turns(chosen)
             wanted = {track.person for track in performers}
             own = [example for example in contents.examples if example[0].person in wanted]
+            if grouping:
+                own = _of_group(own, chosen, grouping)
+            elif len(performers) < len(chosen):
+                crowded.append(path)
             for take, annotation in own:
                 take.subject = take.subject or subject_in(path)
                 examples.append((with_joints(take, reader.joints), annotation))
@@ -59,13 +69,33 @@ def examples_in(
     return examples
 
 
+def _differ_by_body(contents: Contents) -> bool:
+    """Whether the rows give the people who are seen together labels of their own."""
+    labels: dict[object, set[str]] = {}
+    for take, annotation in contents.examples:
+        labels.setdefault(take.person, set()).update(labels_of(annotation))
+    return len({frozenset(each) for each in labels.values()}) > 1
+
+
+def _of_group(examples: list[Example], tracks: list[Recording], grouping: Grouping) -> list[Example]:
+    """The same takes, with the whole group in each of their frames."""
+    if len(tracks) == 1:
+        return [(grouping.join([take]), annotation) for take, annotation in examples]
+    group = grouping.join(tracks)
+    stamps = stamps_of(group)
+    joined = []
+    for take, annotation in examples:
+        positions = group.positions[nearest(stamps, stamps_of(take))]
+        joined.append((take.replace(positions=positions, skeleton=group.skeleton, person=None), annotation))
+    return joined
+
+
 def _taking_turns(people: list[Recording]) -> list[Recording]:
     """The main person, and whoever is mostly seen without those before them, as when the other hand takes over."""
     performers = []
     taken: set[float] = set()
     for track in people:
-        stamps = track.numbers if track.times is None and track.numbers is not None else track.clock
-        present = set(stamps[track.seen.any(axis=1)].tolist())
+        present = set(stamps_of(track)[track.seen.any(axis=1)].tolist())
         if 2 * len(present & taken) <= len(present):
             performers.append(track)
             taken |= present

@@ -13,6 +13,7 @@ from kinelex.core.read_options import ReadOptions
 from kinelex.core.recording import Recording
 from kinelex.io.inference.conventions import Precedent
 from kinelex.io.labels import ANNOTATOR_SUFFIXES, TABLE_NAMES, is_label_file
+from kinelex.project.grouping import Grouping, Tracks, asked_grouping, evident_grouping
 from kinelex.project.outputs import BACKUP_SUFFIX
 from kinelex.project.takes import options_for
 
@@ -34,11 +35,14 @@ class Reader:
     joints : sequence of str, optional
         Names or patterns such as "left_*". By default, all joints.
     person : str, optional
-        An id, "main" or "all".
+        An id, several with commas between them, "main" or "all".
     remembered : ReadOptions, optional
         The options of a model's training, which fill in for `options` in the files that they fit.
     precedent : kinelex.io.Precedent, optional
         How that model's training files were read.
+    together : bool or Grouping, optional
+        Whether the bodies of a file are one group, or which group they are. By default `project.load` takes them as
+        one if every labelled file holds the same several bodies throughout, and the labels name none of them.
     """
 
     options: ReadOptions = field(default_factory=ReadOptions)
@@ -46,10 +50,30 @@ class Reader:
     person: str | None = None
     remembered: ReadOptions | None = None
     precedent: Precedent | None = None
+    together: bool | Grouping | None = None
+
+    def __post_init__(self) -> None:
+        if self.together and self.person == MAIN:
+            cause = "--together joins several" if self.together is True else "the model was trained on several together"
+            raise KinelexError(f"--person main picks one body, but {cause}. Leave it out, or name them: --person A,B.")
 
     def __call__(self, path: Path) -> list[Recording]:
-        """The chosen people of a file, the main one first."""
-        return self.chosen(self.everybody(path))
+        """The chosen people of a file, the main one first; or their group."""
+        return self.joined(self.chosen(self.everybody(path)))
+
+    def joined(self, tracks: list[Recording]) -> list[Recording]:
+        """The tracks of one file: as one group if they are `together`, and else as they are."""
+        grouping = self.grouping([tracks]) if self.together else None
+        return [grouping.join(tracks)] if grouping else tracks
+
+    def grouping(self, files: Sequence[Tracks], labels_name_bodies: bool = False) -> Grouping | None:
+        """The group that the chosen tracks of each of these files make, if they make one."""
+        if isinstance(self.together, Grouping):
+            return self.together
+        if self.together:
+            return asked_grouping(files) if files else None
+        is_open = self.together is None and self.person is None and not labels_name_bodies
+        return evident_grouping(files) if is_open else None
 
     def for_folder(self, folder: Path) -> "Reader":
         """Unless a skeleton is given, a project's own skeleton file describes the recordings that it fits."""
@@ -67,7 +91,7 @@ class Reader:
         """What one file holds."""
         return io.read_file(path, *options_for(path, self.options, self.remembered), self.precedent)
 
-    def together(
+    def contents_of_all(
         self, paths: Sequence[Path], progress: Callable[[list[Path]], Iterable[Path]] = iter
     ) -> dict[Path, io.Contents | KinelexError]:
         """What each file holds, or what is wrong with it. Files of one tracker get the same skeleton and axes."""
@@ -84,15 +108,19 @@ class Reader:
         """Those that `person` picks; by default, all."""
         if self.person in (None, MAIN, EVERYBODY):
             return tracks[:1] if self.person == MAIN else tracks
-        if picked := [track for track in tracks if str(track.person).casefold() == str(self.person).casefold()]:
-            return picked
-        known = listing([MAIN, *(track.person for track in tracks if track.person is not None)])
-        raise KinelexError(f"{tracks[0].title}: there is no person {self.person!r}. --person can be: {known}.")
+        ids = [str(track.person).casefold() for track in tracks]
+        given = str(self.person)
+        names = [given] if given.casefold() in ids else [name.strip() for name in given.split(",")]
+        if lacking := [name for name in names if name.casefold() not in ids]:
+            known = listing([MAIN, *(track.person for track in tracks if track.person is not None)])
+            raise KinelexError(f"{tracks[0].title}: there is no person {lacking[0]!r}. --person can be: {known}.")
+        wanted = {name.casefold() for name in names}
+        return [track for track, name in zip(tracks, ids, strict=True) if name in wanted]
 
 
 def with_joints(recording: Recording, patterns: Sequence[str]) -> Recording:
     """Only the joints that match a name or a pattern such as "left_*"; with no patterns, all of them."""
-    joints = recording.skeleton.joints
+    joints = recording.skeleton.member.joints
     matches = {
         each: [j for j in joints if j == each or fnmatchcase(j.casefold(), each.casefold())] for each in patterns
     }

@@ -17,7 +17,7 @@ from kinelex.project.columns import examples_in, have_classes
 from kinelex.project.files import EVERYBODY, Reader, is_collection, labels_beside, survey, with_joints
 from kinelex.project.folders import marks_from_folders
 from kinelex.project.intervals import annotated
-from kinelex.project.matching import Directory, marks_by_track
+from kinelex.project.matching import Directory, marks_by_track, marks_of_group, names_a_body
 from kinelex.project.problems import Problems
 
 Repetitions = int | Literal["auto"] | None
@@ -58,7 +58,8 @@ def load(
     Returns
     -------
     Corpus
-        Whole recordings, one for each labelled person of a file. `Corpus.labelled` cuts them to their labelled spans.
+        Whole recordings, one for each labelled person of a file or for its group. `Corpus.labelled` cuts them to their
+        labelled spans.
 
     Raises
     ------
@@ -74,9 +75,9 @@ def load(
     files, label_files = _find(data, given, tiers)
     if label_files:
         marked = _marks_by_file(data, files, label_files, bool(given), tiers, problems)
-        examples = _marked_examples(marked, reader.together(sorted(marked), progress), reader, problems)
+        examples = _marked_examples(marked, reader.contents_of_all(sorted(marked), progress), reader, problems)
     else:
-        contents = reader.together(files, progress)
+        contents = reader.contents_of_all(files, progress)
         folder = data if is_collection(data) else data.parent
         if not layout and have_classes(folder, contents):
             examples = examples_in(folder, contents, reader, problems)
@@ -112,22 +113,36 @@ def _marked_examples(
     actions = [mark for marks in marked.values() for mark in marks if not is_background(mark.label)]
     for message in misspellings(actions):
         problems.add(message)
-    examples = []
-    crowded = []
+    people = {}
+    chosen = []
     for file in sorted(marked):
         with problems.caught():
             if isinstance(contents := files[file], KinelexError):
                 raise contents
             everybody = [with_joints(track, reader.joints) for track in contents.people]
-            labelled = _labelled_tracks(everybody, marked[file], reader)
-            if reader.person is None and len(labelled) < len(everybody):
-                crowded.append(file)
+            chosen.append(reader.chosen(everybody))
+            people[file] = everybody
+    grouping = reader.grouping(chosen, any(names_a_body(marked[file], people[file]) for file in people))
+    examples = []
+    crowded = []
+    for file, everybody in people.items():
+        with problems.caught():
+            if grouping:
+                group = grouping.join(reader.chosen(everybody))
+                labelled = [(group, marks_of_group(marked[file], everybody, group))]
+            else:
+                labelled = _labelled_tracks(everybody, marked[file], reader)
+                if reader.person is None and len(labelled) < len(everybody):
+                    crowded.append(file)
             for track, marks in labelled:
                 track.subject = next((mark.subject for mark in marks if mark.subject), track.subject)
                 if example := annotated(track, marks, everybody, problems):
                     examples.append(example)
     if crowded and not problems:
-        note(f"Used only the main or labelled person of {listing(crowded, 3)}. --person picks another, or all.")
+        note(
+            f"Used only the main or labelled person of {listing(crowded, 3)}. --person picks another, or all, "
+            "and --together joins them."
+        )
     return examples
 
 

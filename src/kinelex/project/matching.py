@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from kinelex._util.names import legible
@@ -144,6 +145,20 @@ def marks_by_track(
                     f"({listing(sorted(names))}). Name each one's track as its person, or pick one with --tier."
                 )
     return {index: merged(group, tracks[index]) for index, group in grouped.items()}
+
+
+def names_a_body(marks: Sequence[Mark], tracks: Sequence[Recording]) -> bool:
+    """Whether the marks of a file say who does what: by a track's id, or by having several subjects."""
+    subjects = {mark.subject for mark in marks} - {None}
+    ids = {str(track.person) for track in tracks}
+    return any(mark.person for mark in marks) or len(subjects) > 1 or bool(subjects & ids)
+
+
+def marks_of_group(marks: Sequence[Mark], tracks: Sequence[Recording], group: Recording) -> list[Mark]:
+    """Whatever one of its bodies does is the group's. Only a subject who is none of them stays."""
+    if names_a_body([replace(mark, person=None) for mark in marks], tracks):
+        marks = [replace(mark, subject=None) for mark in marks]
+    return merged([replace(mark, person=None) for mark in marks], group)
 
 
 def _names(mark: Mark) -> list[PurePosixPath]:
