@@ -45,6 +45,14 @@ def real_data(tmp_path_factory):
     return unpacked
 
 
+@pytest.fixture
+def real_tracker(monkeypatch, tmp_path_factory):
+    """For a test that installs and runs MediaPipe. The videos' tracks go to an empty cache."""
+    if not (os.environ.get("CI") or os.environ.get("KINELEX_TEST_FEEDER")):
+        pytest.skip("installs MediaPipe; set KINELEX_TEST_FEEDER=1")
+    monkeypatch.setenv("KINELEX_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
 # Simulated performers, each a Corpus that every test shares, so change copies only.
 ACTIONS = ("wave", "swipe left", "swipe right", "arms out", "squat")
 

@@ -1,14 +1,12 @@
 """kinelex feed"""
 
 import subprocess
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from kinelex.cli.options import Force
-from kinelex.core.errors import import_extra
 
 
 def feed(
@@ -17,6 +15,7 @@ def feed(
         str, Option(metavar="WHERE", help="The address of a server or studio, a new .csv file, or - for JSON lines.")
     ] = "ws://127.0.0.1:8765",
     hands: Annotated[bool, Option("--hands", help="Track up to two hands instead of one body.")] = False,
+    holistic: Annotated[bool, Option("--holistic", help="Track one body with its fingers.")] = False,
     mirrored: Annotated[bool, Option("--mirrored", help="The video shows a mirror image.")] = False,
     force: Force = False,
 ) -> None:
@@ -24,7 +23,7 @@ def feed(
 
     The first run installs MediaPipe, and Python 3.12 if need be, in an environment of their own.
     """
-    flags = [f"--to={to}"] + ["--hands"] * hands + ["--mirrored"] * mirrored
+    flags = [f"--to={to}"] + ["--hands"] * hands + ["--holistic"] * holistic + ["--mirrored"] * mirrored
     if not to.lower().endswith(".csv"):
         raise Exit(_run_feeder(source, flags))
     from kinelex.project.outputs import Content, check_outputs, replacing
@@ -36,9 +35,9 @@ def feed(
 
 
 def _run_feeder(source: str, flags: list[str]) -> int:
-    uv = import_extra("uv", "live").find_uv_bin()
-    script = str(files("kinelex.live") / "feeder.py")
-    with subprocess.Popen([uv, "run", "--script", script, *flags, "--", source]) as feeder:
+    from kinelex.io.video.process import feeder_command
+
+    with subprocess.Popen([*feeder_command(), *flags, "--", source]) as feeder:
         try:
             return feeder.wait()
         except KeyboardInterrupt:
