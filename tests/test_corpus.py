@@ -98,3 +98,49 @@ def test_background_is_added_only_where_it_adds_frames():
     assert annotate(take(), [], THROUGHOUT) == []
     assert annotate(take(), [wave], THROUGHOUT) == [wave, Event("background", 0, 10)]
     assert annotate(take(), [], (2, 4)) == [Event("background", 2, 4)]
+
+
+def frames_by_part(corpus):
+    return [part.times.tolist() for part in corpus.labelled().recordings]
+
+
+@pytest.mark.parametrize(
+    ("events", "parts"),
+    [
+        ([("wave", 1, 2), ("ignore", 3, 6), ("wave", 7, 9)], [[1, 2], [6, 7, 8]]),
+        ([("wave", 1, 2), (" Ignore", 5, 8)], [[1]]),  # it adds no time
+        ([("ignore", 0, 10), ("wave", 1, 3), ("background", 5, 7)], [[1, 2], [5, 6]]),
+        ([("background", 0, 10), ("ignore", 2, 8), ("wave", 7, 9)], [[0, 1], [7, 8, 9]]),
+        ([("ignore", 0, 10), ("background", 1, 8), ("ignore", 2, 7)], [[1], [7]]),
+        ([("wave", 1, 5), ("ignore", 2, 3)], [[1, 2, 3, 4]]),
+        ([("ignore", 0, 8)], [[8, 9]]),
+        ([("ignore", 0, 10), ("background", 0, 10)], []),
+    ],
+)
+def test_ignore_takes_time_out_but_never_an_action(events, parts):
+    corpus = Corpus([take()], [[Event(*event) for event in events]])
+    waves = [Event(*event) for event in events if event[0] == "wave"]
+    assert frames_by_part(corpus) == frames_by_part(corpus.labelled()) == parts
+    assert [event for own in corpus.labelled().events for event in own] == corpus.events[0] == waves
+
+
+def test_a_recording_labelled_ignore_gives_nothing():
+    corpus = Corpus([take(), take()], ["ignore", "wave"])
+    assert corpus.labelled().annotations == corpus.clips().annotations == ["wave"]
+
+
+@given(st.lists(EVENTS, min_size=1, max_size=5))
+def test_partly_labelled_keeps_just_the_frames_that_have_a_label(events):
+    partial = Corpus([take()], [events]).partly_labelled()
+    frames = [t for t in range(10) if any(event.start <= t < event.end for event in events)]
+    for corpus in (partial, partial.partly_labelled(), partial.labelled()):
+        assert [t for part in frames_by_part(corpus) for t in part] == frames
+
+
+def test_partly_labelled_leaves_clips_and_background_recordings_whole():
+    assert Corpus([take(), take()], ["wave", []]).partly_labelled().annotations == ["wave", []]
+
+
+def test_ignored_time_stays_so_when_the_rest_becomes_background():
+    corpus = Corpus([take()], [[Event("wave", 1, 2), Event("ignore", 3, 9)]])
+    assert frames_by_part(corpus.labelled_throughout()) == [[0, 1, 2], [9]]

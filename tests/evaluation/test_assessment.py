@@ -67,7 +67,8 @@ def test_what_detect_finds_is_scored_within_the_labelled_span(detector, new_stre
     everything = detector.detect(recording)
     assessment = score(detector, kx.Corpus([recording], [labelled]))
     [outcome] = assessment.streams(assessment.entries[-1]).outcomes
-    assert outcome.found == [event for event in everything if start <= (event.start + event.end) / 2 < end]
+    inside = [event for event in everything if start <= (event.start + event.end) / 2 < end]
+    assert [(event.label, event.score) for event in outcome.found] == [(event.label, event.score) for event in inside]
     assert 0 < len(outcome.found) < len(everything)
     assert outcome.recording.span == pytest.approx((start, end), abs=0.04)
     [widened] = score_detector(detector, kx.Corpus([recording], [[*labelled, kx.Event("background", 0, 999)]])).outcomes

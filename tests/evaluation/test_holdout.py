@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import kinelex as kx
-from kinelex.evaluation.holdout import hold_out, labelled_clips, labels_in
+from kinelex.evaluation.holdout import as_tested, hold_out, labelled_clips, labels_in
 
 
 def repetitions(label, count=5):
@@ -81,3 +81,10 @@ def test_clips_follow_their_recording_and_empty_ones_go(corpus_of):
     corpus.recordings[3].positions[:40] = np.nan
     clips, splits = labelled_clips(corpus, kx.evaluation.splits.odd_subjects(corpus))
     assert [clips.subjects[side].tolist() for side in splits[0]] == [[1, 1], [2, 2]]
+
+
+def test_pieces_of_a_take_leave_out_what_is_ignored(corpus_of):
+    takes = corpus_of([([kx.Event(label, at, at + 1) for at in (1, 5, 9, 13)], None, label) for label in "ab"])
+    idle = corpus_of([([kx.Event("ignore", 0, 18)], None, "idle"), ("ignore", None, "spoilt")])
+    holdout = hold_out(as_tested(kx.Corpus.of(takes.partly_labelled().examples + idle.examples)), 2)
+    assert [len(part) for part in holdout.corpus.labelled().recordings] == [10] * 8 + [20]

@@ -1,6 +1,7 @@
 """Recordings together with what happens in them, and the rule for the time that nobody labelled."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import compress
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from kinelex.core.arrays import Bools, Ints, Labels
 from kinelex.core.errors import KinelexError, listing, note
-from kinelex.core.event import BACKGROUND, Event, FrameEvent, is_background
+from kinelex.core.event import BACKGROUND, IGNORE, Event, FrameEvent, is_action, is_background, is_ignored
 from kinelex.core.recording import TIME_TOLERANCE, Recording
 
 Annotation = str | Sequence[Event]
@@ -21,8 +22,9 @@ THROUGHOUT: Span = (-math.inf, math.inf)
 class Corpus:
     """Recordings with their labels.
 
-    Only the labelled span of a recording teaches background and is scored: from the start of its first Event to the
-    end of its last. An Event labelled "background" widens that span, and is no action.
+    Only the labelled time of a recording teaches background and is scored: from the start of its first Event to the
+    end of its last. An Event labelled "background" widens that span, and one labelled "ignore" takes time out of it.
+    Where those two overlap, the shorter one holds. Neither is an action, and an action is labelled wherever it lies.
 
     Parameters
     ----------
@@ -97,12 +99,12 @@ class Corpus:
         for recording, annotation in self.examples:
             if not isinstance(annotation, str | int):
                 clips += [(_clip(recording, event), event.label) for event in actions_in(recording, annotation)]
-            elif not is_background(annotation):
+            elif is_action(annotation):
                 clips.append((recording, annotation))
         return Corpus.of(clips)
 
     def labelled(self) -> "Corpus":
-        """Without the time that nobody labelled. What is left outside the actions is background."""
+        """Without the time that nobody labelled, so in parts where that lies within. The rest is background."""
         return Corpus.of(part for example in self.examples for part in labelled_parts(*example))
 
     def in_view(self) -> list[Bools]:
@@ -119,42 +121,63 @@ class Corpus:
             if isinstance(annotation, list) and not in_view.all():
                 places = listing(f"{event.label!r} at {event.start:g} s" for event in compress(events, ~in_view))
                 note(f"{recording.title}: left out {places}, where nobody is seen.")
-                annotation = annotate(recording, list(compress(events, in_view)), labelled_span(recording, annotation))
+                annotation = with_actions(recording, annotation, list(compress(events, in_view)))
             kept.append((recording, annotation))
         return Corpus.of(kept)
 
     def labelled_throughout(self) -> "Corpus":
-        """The same recordings, with all the time outside their actions marked as background."""
+        """The same recordings, with all the time that has no label marked as background."""
         return Corpus.of(
-            (recording, annotation)
-            if isinstance(annotation, str | int)
-            else (recording, annotate(recording, actions_in(recording, annotation), THROUGHOUT))
+            (recording, annotate(recording, annotation, THROUGHOUT) if isinstance(annotation, list) else annotation)
             for recording, annotation in self.examples
         )
 
+    def partly_labelled(self) -> "Corpus":
+        """The same recordings, with all the time that has no label marked as "ignore", as `--partial` does.
+
+        Use it when only some of the bouts were labelled. Background is then taught only where an Event says so, and
+        by the recordings that are background throughout.
+        """
+        examples = self.examples
+        for index, (recording, annotation) in enumerate(examples):
+            if annotation and isinstance(annotation, list):
+                unmarked = ~_marked_frames(recording, annotation, np.zeros(len(recording), np.bool_))
+                examples[index] = recording, [*annotation, *_ignoring(recording, unmarked)]
+        return Corpus.of(examples)
+
 
 def actions_in(recording: Recording, annotation: Annotation) -> list[Event]:
-    """An annotation as Events, without background."""
+    """An annotation as Events, without background and ignored time."""
     if not isinstance(annotation, str | int):
-        return [event for event in annotation if not is_background(event.label)]
-    return [] if is_background(annotation) else [_event(recording, annotation, _whole(recording))]
+        return [event for event in annotation if is_action(event.label)]
+    return [_event(recording, annotation, _whole(recording))] if is_action(annotation) else []
 
 
 def labels_of(annotation: Annotation) -> list[str]:
     """The label of each action in an annotation."""
     labels = [annotation] if isinstance(annotation, str | int) else [event.label for event in annotation]
-    return [label for label in labels if not is_background(label)]
+    return [label for label in labels if is_action(label)]
 
 
 def labelled_span(recording: Recording, annotation: Annotation) -> Span:
-    """From the first Event's start to the last one's end, or else all of the recording."""
-    if isinstance(annotation, str | int) or not annotation:
+    """From the first start to the last end of the actions and background, or without any, all of the recording."""
+    events = [] if isinstance(annotation, str | int) else [each for each in annotation if not is_ignored(each.label)]
+    if not events:
         return _whole(recording)
-    return min(event.start for event in annotation), max(event.end for event in annotation)
+    return min(event.start for event in events), max(event.end for event in events)
+
+
+def labelled_frames(recording: Recording, annotation: Annotation) -> Bools:
+    """(frames,): which of them teach and are scored. This is the one rule for unlabelled time."""
+    if isinstance(annotation, str | int):
+        return np.full(len(recording), not is_ignored(annotation))
+    return _marked_frames(recording, annotation, frames_within(recording, [labelled_span(recording, annotation)]))
 
 
 def labelled_parts(recording: Recording, annotation: Annotation) -> list[Example]:
-    """The stretches of a recording that teach and are scored. Asked of one of them, it gives that one."""
+    """The stretches of `labelled_frames`, each with its actions. Asked of one of them, it gives that one."""
+    if is_ignored(annotation):
+        return []
     if isinstance(annotation, str | int):
         return [(recording, [] if is_background(annotation) else annotation)]
     if recording.times is None:  # it can give only clips
@@ -164,19 +187,46 @@ def labelled_parts(recording: Recording, annotation: Annotation) -> list[Example
     for event in actions:
         if event.end <= first or event.start >= last:
             raise _no_frame(recording, event)
-    part = recording.between(*labelled_span(recording, annotation))
-    if len(part) == len(recording):
+    labelled = labelled_frames(recording, annotation)
+    if labelled.all():
         return [(recording, annotation)]
-    return [(part, annotate(part, actions, THROUGHOUT))]
+    runs = _runs(labelled)
+    firsts = [first for first, _ in runs]
+    shares: list[list[Event]] = [[] for _ in runs]
+    for event in actions:
+        if not runs:
+            raise _no_frame(recording, event)
+        frame = _frames_in(recording, (event.start, event.end)).start
+        shares[max(bisect_right(firsts, frame) - 1, 0)].append(event)
+    parts = [recording.part(*run) for run in runs]
+    return [(part, annotate(part, share, THROUGHOUT)) for part, share in zip(parts, shares, strict=True)]
 
 
-def annotate(recording: Recording, actions: Sequence[Event], span: Span) -> list[Event]:
-    """The annotation for `actions` within a labelled `span`. It has a background Event only where that adds frames."""
-    if _frames_in(recording, span) == _frames_in(recording, labelled_span(recording, actions)):
-        return list(actions)
+def annotate(recording: Recording, events: Sequence[Event], span: Span) -> list[Event]:
+    """The annotation for `events` within a labelled `span`. It has a background Event only where that adds frames."""
+    if _frames_in(recording, span) == _frames_in(recording, labelled_span(recording, events)):
+        return list(events)
     first, last = _whole(recording)
     clipped = max(span[0], first), min(span[1], last)
-    return [*actions, _event(recording, BACKGROUND, clipped if clipped[0] < clipped[1] else span)]
+    return [*events, _event(recording, BACKGROUND, clipped if clipped[0] < clipped[1] else span)]
+
+
+def with_actions(
+    recording: Recording, annotation: Annotation, actions: Sequence[Event], within: Span = THROUGHOUT
+) -> list[Event]:
+    """An annotation of the same labelled time, or of what lies `within` a span, that has only these actions."""
+    start, end = labelled_span(recording, annotation)
+    span = max(start, within[0]), min(end, within[1])
+    ignored = frames_within(recording, [span]) & ~labelled_frames(recording, annotation)
+    return [*annotate(recording, actions, span), *_ignoring(recording, ignored)]
+
+
+def frames_within(recording: Recording, spans: Iterable[Span]) -> Bools:
+    """(frames,): which of them lie in any of the spans."""
+    inside = np.zeros(len(recording), np.bool_)
+    for span in spans:
+        inside[_frames_in(recording, span)] = True
+    return inside
 
 
 def cut(recording: Recording, event: Event) -> Recording:
@@ -252,9 +302,28 @@ def _event(recording: Recording, label: str, span: Span) -> Event:
     return FrameEvent(label, *span) if recording.times is None else Event(label, *span)
 
 
-def _frames_in(recording: Recording, span: Span) -> list[int]:
-    """The first frame in a span, and the first after it."""
-    return list(np.searchsorted(recording.clock, np.array(span) - TIME_TOLERANCE))
+def _frames_in(recording: Recording, span: Span) -> slice:
+    return slice(*np.searchsorted(recording.clock, np.array(span) - TIME_TOLERANCE).tolist())
+
+
+def _marked_frames(recording: Recording, events: Sequence[Event], unmarked: Bools) -> Bools:
+    """Which frames the Events say are labelled. Where they say nothing, the answer is that of `unmarked`."""
+    labelled = unmarked.copy()
+    for event in sorted(events, key=lambda each: (is_action(each.label), -each.duration, is_ignored(each.label))):
+        labelled[_frames_in(recording, (event.start, event.end))] = not is_ignored(event.label)
+    return labelled
+
+
+def _runs(frames: Bools) -> list[list[int]]:
+    """The first frame and the stop of each run of True."""
+    return list(np.flatnonzero(np.diff(frames, prepend=False, append=False)).reshape(-1, 2).tolist())
+
+
+def _ignoring(recording: Recording, frames: Bools) -> list[Event]:
+    """Events that have just these frames ignored."""
+    edges = np.append(recording.clock, _whole(recording)[1])
+    edges[-1] = max(edges[-1], edges[0] + 2 * TIME_TOLERANCE)  # a lone frame may have no length
+    return [_event(recording, IGNORE, (float(edges[first]), float(edges[stop]))) for first, stop in _runs(frames)]
 
 
 def _clip(recording: Recording, event: Event) -> Recording:

@@ -7,6 +7,7 @@ from numbers import Real
 from kinelex.core.errors import KinelexError
 
 BACKGROUND = "background"
+IGNORE = "ignore"
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,8 +17,9 @@ class Event:
     Attributes
     ----------
     label : str
-        In an annotation, "background" is no action: it says that its span was looked at, and holds only the actions
-        that other Events name.
+        In an annotation, two labels are no action. "background" says that its span was looked at, and holds only the
+        actions that other Events name. "ignore" says that nobody labelled its span, which then teaches nothing and is
+        not scored, but for the actions that other Events name.
     start, end : float
         Seconds on the clock of its recording or stream.
     score : float
@@ -58,3 +60,13 @@ class FrameEvent(Event):
 def is_background(label: object) -> bool:
     """Whether a label is "background", in any letter case."""
     return isinstance(label, str) and label.strip().casefold() == BACKGROUND
+
+
+def is_ignored(label: object) -> bool:
+    """Whether a label is "ignore", in any letter case."""
+    return isinstance(label, str) and label.strip().casefold() == IGNORE
+
+
+def is_action(label: object) -> bool:
+    """Whether a label names something to learn, as all but "background" and "ignore" do."""
+    return not (is_background(label) or is_ignored(label))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kinelex.core.arrays import Ints
-from kinelex.core.corpus import Corpus
+from kinelex.core.corpus import Corpus, labelled_span
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.evaluation import duplicates
 from kinelex.evaluation.clips import taught_by
@@ -103,7 +103,7 @@ def evaluate(
     Parameters
     ----------
     corpus : Corpus
-        Only the labelled span of a recording teaches and is scored.
+        Only the labelled time of a recording teaches and is scored.
     model : {"auto", "dam", "stats-calculus"} or estimator
         An estimator is cloned for each fold.
     folds : int
@@ -127,7 +127,7 @@ def evaluate(
     splits = [_without_copies(clips, split, origins) for split in splits]
     experiments = [Experiment(CLIPS, clip_model(model), clips, splits, measure=_measure_recognition)]
     if isinstance(model, ActionDetector):
-        origins = duplicates.originals(holdout.corpus.labelled())
+        origins = duplicates.originals(_labelled_spans(holdout.corpus))
         splits = [_without_copies(holdout.corpus, split, origins) for split in holdout.splits]
         experiments.append(_stream_experiment(model, holdout.corpus, splits))
     return _assess(experiments, notes, holdout.unit, workers, progress)
@@ -142,7 +142,7 @@ def score(
     ----------
     model : fitted classifier or detector, or Model
     corpus : Corpus
-        A detector runs on whole recordings, and is scored within their labelled spans.
+        A detector runs on whole recordings, and is scored in their labelled time.
     workers : kinelex.parallel.Workers, optional
         Where to run. By default, in this process.
     progress : callable, optional
@@ -212,6 +212,13 @@ def _stream_experiment(detector: ActionDetector[Any] | StreamModel, corpus: Corp
     long = np.array([isinstance(annotation, list) for annotation in corpus.annotations], dtype=bool)
     splits = [split._replace(test=split.test[long[split.test]]) for split in splits if long[split.test].any()]
     return Experiment(STREAMS, detector, corpus, splits, measure=measure_streams)
+
+
+def _labelled_spans(corpus: Corpus) -> Corpus:
+    """Each recording cut to its labelled span, so that the pieces of one take are no copies of each other."""
+    return Corpus.of(
+        (recording.between(*labelled_span(recording, annotation)), []) for recording, annotation in corpus.examples
+    )
 
 
 def _without_copies(corpus: Corpus, split: Split, origins: Ints) -> Split:

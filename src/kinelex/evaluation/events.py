@@ -1,18 +1,19 @@
 """Scoring detected events against labelled ones."""
 
 import math
-from collections import Counter
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from kinelex.core.arrays import Floats
-from kinelex.core.corpus import THROUGHOUT, Corpus, actions_in, labelled_parts
+from kinelex.core.arrays import Bools, Floats
+from kinelex.core.corpus import THROUGHOUT, Corpus, Span, actions_in, frames_within, labelled_parts
 from kinelex.core.event import Event
-from kinelex.core.recording import TIME_TOLERANCE, Recording
+from kinelex.core.recording import Recording
 
 if TYPE_CHECKING:
     from kinelex.models.estimators import ActionDetector
@@ -78,6 +79,14 @@ def match_points(truth: Sequence[tuple[Any, float]], found: Sequence[tuple[Any, 
     return Tally(len(match(true, own, 1 / 3)), len(found), len(truth))
 
 
+class _Piece(NamedTuple):
+    """What lies of a detected event in one stretch of labelled time."""
+
+    event: Event
+    source: int  # index of the whole event
+    is_most: bool  # of that event
+
+
 @dataclass(frozen=True)
 class Outcome:
     """What happened in one recording, and what a detector found in it.
@@ -85,16 +94,34 @@ class Outcome:
     Attributes
     ----------
     recording : Recording
-        The part that is scored.
-    truth, found : sequence of Event
+        From its first labelled frame to its last.
+    truth, detected : sequence of Event
     reported : sequence of float
-        When each found event came out of the stream, in seconds, where known.
+        When each detected event came out of the stream, in seconds, where known.
+    labelled : sequence of (start, end)
+        The stretches that are scored, in order. By default, all of the recording.
     """
 
     recording: Recording
     truth: Sequence[Event]
-    found: Sequence[Event]
+    detected: Sequence[Event]
     reported: Sequence[float] = ()
+    labelled: Sequence[Span] = (THROUGHOUT,)
+
+    @cached_property
+    def found(self) -> list[Event]:
+        """The detected events that are scored, cut to the labelled stretches.
+
+        A piece counts if it is at least half of its event or of its stretch, or if it coincides with a labelled
+        action at the strict overlap. So an event that only reaches in from ignored time is no false alarm.
+        """
+        return [piece.event for piece in self._pieces]
+
+    @property
+    def seconds(self) -> float:
+        """How long the labelled stretches last together."""
+        first, last = self.recording.span
+        return sum(min(end, last) - max(start, first) for start, end in self.labelled)
 
     @cached_property
     def matches(self) -> list[tuple[int, int]]:
@@ -108,26 +135,59 @@ class Outcome:
 
     def frames(self, *, by_label: bool = True) -> Tally:
         """Frames inside an action: with the right label, or with any if not `by_label`."""
-        labels = list(dict.fromkeys(event.label for event in (*self.truth, *self.found)))
-        marks = np.zeros((2, len(self.recording)), np.int64)
-        for row, events in zip(marks, (self.truth, self.found), strict=True):
-            for event in events:
-                first, stop = np.searchsorted(
-                    self.recording.seconds, np.array([event.start, event.end]) - TIME_TOLERANCE
-                )
-                row[first:stop] = 1 + by_label * labels.index(event.label)
-        true, found = marks
-        return Tally(int(((true == found) & (true > 0)).sum()), int((found > 0).sum()), int((true > 0).sum()))
+        if by_label:
+            return Tally.pooled(self.frames_by_label.values())
+        return self._frame_tally(self.truth, self.detected)
+
+    @cached_property
+    def frames_by_label(self) -> dict[Any, Tally]:
+        """For each label, the labelled frames in which it was found rightly, was found, and was there to find."""
+        truth = _by_label(self.truth)
+        detected = _by_label(self.detected)
+        tallies = {label: self._frame_tally(truth[label], detected[label]) for label in [*(truth | detected)]}
+        return {label: tally for label, tally in tallies.items() if any(tally)}
 
     def delays(self) -> list[float]:
-        """For each event found rightly, the seconds from its labelled end to its report."""
-        return [self.reported[own] - self.truth[true].end for true, own in self.matches] if self.reported else []
+        """For each event found rightly and mostly in labelled time, the seconds from its labelled end to its report."""
+        pairs = [(self.truth[true], self._pieces[own]) for true, own in self.matches] if self.reported else []
+        return [self.reported[piece.source] - true.end for true, piece in pairs if piece.is_most]
 
     def miscount(self) -> int:
         """The largest difference, over the labels, between the number of events found and the true number."""
         difference = Counter(event.label for event in self.found)
         difference.subtract(event.label for event in self.truth)
         return max(map(abs, difference.values()), default=0)
+
+    @cached_property
+    def _pieces(self) -> list[_Piece]:
+        starts = [start for start, _ in self.labelled]
+        ends = [end for _, end in self.labelled]
+        pieces = []
+        for source, event in enumerate(self.detected):
+            for start, end in self.labelled[bisect_right(ends, event.start) : bisect_left(starts, event.end)]:
+                piece = replace(event, start=max(event.start, start), end=min(event.end, end))
+                is_most = 2 * piece.duration >= event.duration
+                if is_most or 2 * piece.duration >= end - start or self._coincides(piece):
+                    pieces.append(_Piece(piece, source, is_most))
+        return pieces
+
+    def _coincides(self, event: Event) -> bool:
+        """Whether it has about the bounds of a labelled action, whatever their labels."""
+        first = bisect_left(self.truth, event.start - event.duration, key=lambda true: true.start)
+        stop = bisect_left(self.truth, event.end, key=lambda true: true.start)
+        return bool((overlaps(self.truth[first:stop], [event]) >= STRICT).any())
+
+    @cached_property
+    def _scored_frames(self) -> Bools:
+        return frames_within(self.recording, self.labelled)
+
+    def _frame_tally(self, truth: Sequence[Event], detected: Sequence[Event]) -> Tally:
+        true = self._frames_of(truth)
+        found = self._frames_of(detected)
+        return Tally(int((true & found).sum()), int(found.sum()), int(true.sum()))
+
+    def _frames_of(self, events: Sequence[Event]) -> Bools:
+        return frames_within(self.recording, ((event.start, event.end) for event in events)) & self._scored_frames
 
 
 @dataclass(frozen=True)
@@ -141,6 +201,35 @@ class StreamScores:
     """
 
     outcomes: Sequence[Outcome]
+
+    @classmethod
+    def of(
+        cls, corpus: Corpus, detected: Sequence[Sequence[Event]], reported: Sequence[Sequence[float]] | None = None
+    ) -> "StreamScores":
+        """Score what was found in whole recordings, where they are labelled.
+
+        Parameters
+        ----------
+        corpus : Corpus
+        detected : list of list of Event
+            For each recording.
+        reported : list of list of float, optional
+            When each of those came out of its stream.
+
+        Returns
+        -------
+        StreamScores
+            With an outcome for each recording.
+        """
+        outcomes = []
+        for index, (recording, annotation) in enumerate(corpus.examples):
+            parts = [part for part, _ in labelled_parts(recording, annotation)]
+            spans = [THROUGHOUT if part is recording else part.span for part in parts]
+            scored = recording.between(spans[0][0], spans[-1][1]) if spans else recording.part(0, 0)
+            scored = recording if len(scored) == len(recording) else scored
+            truth = actions_in(recording, annotation)
+            outcomes.append(Outcome(scored, truth, detected[index], reported[index] if reported else (), spans))
+        return cls(outcomes)
 
     def events(self, overlap: float = STRICT) -> Tally:
         """Events matched one to one by label, at this intersection over union."""
@@ -157,14 +246,36 @@ class StreamScores:
         true = Counter(event.label for outcome in self.outcomes for event in outcome.truth)
         return {label: Tally(hits[label], found[label], true[label]) for label in sorted(true | found, key=str)}
 
+    def frames_by_label(self) -> dict[Any, Tally]:
+        """For each label, the labelled frames in which it was found rightly, was found, and was there to find."""
+        tallies = defaultdict(list)
+        for outcome in self.outcomes:
+            for label, tally in outcome.frames_by_label.items():
+                tallies[label].append(tally)
+        return {label: Tally.pooled(tallies[label]) for label in sorted(tallies, key=str)}
+
+    def seconds_by_label(self) -> dict[Any, tuple[float, float]]:
+        """For each label, how long it truly lasts and how long it was found, in the labelled frames."""
+        seconds = {label: np.zeros(2) for label in self.frames_by_label()}
+        for outcome in self.outcomes:
+            for label, tally in outcome.frames_by_label.items():
+                seconds[label] += np.array([tally.true, tally.found]) / (outcome.recording.fps or 1)
+        return {label: (float(true), float(found)) for label, (true, found) in seconds.items()}
+
+    @property
+    def macro_f1(self) -> float:
+        """The mean of the frame-wise F1 over the labels that truly occur, so that a rare one weighs as much as any."""
+        scores = [tally.f1 for tally in self.frames_by_label().values() if tally.true]
+        return float(np.mean(scores)) if scores else math.nan
+
     @property
     def minutes(self) -> float:
-        """How long the scored recordings last together."""
-        return sum(end - start for start, end in (outcome.recording.span for outcome in self.outcomes)) / 60
+        """How long the labelled time lasts."""
+        return sum(outcome.seconds for outcome in self.outcomes) / 60
 
     @property
     def false_alarms_per_minute(self) -> float:
-        """Events that match nothing even at the loose overlap, per minute of recording."""
+        """Events that match nothing even at the loose overlap, per minute of labelled time."""
         tally = self.events(LOOSE)
         return (tally.found - tally.hits) / self.minutes if tally.found else 0.0
 
@@ -175,7 +286,7 @@ class StreamScores:
 
     def counted_within(self, tolerance: int = 1) -> float:
         """The share of recordings in which every label's count is this close to the truth."""
-        return float(np.mean([outcome.miscount() <= tolerance for outcome in self.outcomes]))
+        return float(np.mean([outcome.miscount() <= tolerance for outcome in self.outcomes if outcome.labelled]))
 
     def summary(self) -> dict[str, float]:
         """The main figures by name."""
@@ -185,6 +296,7 @@ class StreamScores:
             figures |= {f"{name}@{overlap}": getattr(tally, name) for name in ("precision", "recall", "f1")}
         return figures | {
             "frame_f1": self.frames().f1,
+            "macro_f1": self.macro_f1,
             "median_delay": self.delay(50),
             "p95_delay": self.delay(95),
             "false_alarms_per_minute": self.false_alarms_per_minute,
@@ -203,17 +315,18 @@ def score_detector(detector: "ActionDetector[Any] | StreamModel", corpus: Corpus
     Returns
     -------
     StreamScores
-        With an outcome for each recording of `corpus.labelled()`. An event belongs where its middle lies.
+        With an outcome for each recording.
     """
-    outcomes = []
-    for recording, annotation in corpus.examples:
-        reports = detector.reports(recording)
-        for part, labels in labelled_parts(recording, annotation):
-            start, end = THROUGHOUT if part is recording else part.span
-            own = [report for report in reports if start <= (report.event.start + report.event.end) / 2 < end]
-            found = [report.event for report in own]
-            outcomes.append(Outcome(part, actions_in(part, labels), found, [report.time for report in own]))
-    return StreamScores(outcomes)
+    reports = [detector.reports(recording) for recording in corpus.recordings]
+    detected = [[report.event for report in own] for own in reports]
+    return StreamScores.of(corpus, detected, [[report.time for report in own] for own in reports])
+
+
+def _by_label(events: Sequence[Event]) -> defaultdict[Any, list[Event]]:
+    grouped = defaultdict(list)
+    for event in events:
+        grouped[event.label].append(event)
+    return grouped
 
 
 def _clusters(truth: Sequence[Event], found: Sequence[Event]) -> list[tuple[list[int], list[int]]]:

@@ -12,6 +12,7 @@ from kinelex.evaluation.splits import Split
 
 ACCURACY = "accuracy %"
 FALSE_ALARMS = "false alarms a minute"
+MACRO_F1 = "macro F1 by frame"
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Measurement:
     predictions : Predictions or None
         Of the test clips, in order.
     detections : list of list of Event, or None
-        In each labelled test recording, in order.
+        In each test recording, in order.
     reported : list of list of float, or None
         When each detection came out of its stream, in seconds.
     """
@@ -40,7 +41,7 @@ class Measurement:
         """These figures, or else the usual ones, with the detections behind them."""
         return cls(
             stream_figures(scores) if figures is None else figures,
-            detections=[each.found for each in scores.outcomes],
+            detections=[each.detected for each in scores.outcomes],
             reported=[each.reported for each in scores.outcomes],
         )
 
@@ -62,12 +63,12 @@ def measure_streams(model: Any, test: Corpus) -> Measurement:
     ----------
     model : fitted detector
     test : Corpus
-        Long recordings, each scored within its labelled span.
+        Long recordings, each scored in its labelled time.
 
     Returns
     -------
     Measurement
-        Event and frame F1, delays, false alarms and counts.
+        Event and frame F1, bouts, delays, false alarms and counts.
     """
     return Measurement.of_streams(score_detector(model, test))
 
@@ -81,6 +82,9 @@ def stream_figures(scores: StreamScores) -> dict[str, float]:
         figures |= {f"event {name} at {overlap}": value for name, value in named.items()}
     return figures | {
         "frame F1": scores.frames().f1,
+        MACRO_F1: scores.macro_f1,
+        "bouts labelled": scores.events().true,
+        "bouts detected": scores.events().found,
         "median delay s": scores.delay(50),
         "95th percentile of delay s": scores.delay(95),
         FALSE_ALARMS: scores.false_alarms_per_minute,

@@ -14,10 +14,11 @@ from kinelex.core.corpus import (
     Corpus,
     Example,
     actions_in,
-    annotate,
     holdout_groups,
+    labelled_frames,
     labelled_span,
     labels_of,
+    with_actions,
 )
 from kinelex.core.errors import KinelexError, listing
 from kinelex.core.event import is_background
@@ -62,12 +63,15 @@ def hold_out(corpus: Corpus, folds: int) -> Holdout:
 
 
 def as_tested(corpus: Corpus) -> Corpus:
-    """With [] for background, and with a recording that has no frame rate as its clips, since it is no stream."""
+    """With [] for background, and with a recording that has no frame rate as its clips, since it is no stream.
+
+    Recordings that are ignored throughout are left out.
+    """
     examples: list[Example] = []
     for recording, annotation in corpus.examples:
         if recording.times is None:
             examples += Corpus([recording], [annotation]).clips().examples
-        else:
+        elif not len(recording) or labelled_frames(recording, annotation).any():
             examples.append((recording, [] if is_background(annotation) else annotation))
     return Corpus.of(examples)
 
@@ -83,7 +87,7 @@ def with_labels(corpus: Corpus, labels: Collection[Any]) -> Corpus:
     for recording, annotation in corpus.examples:
         if isinstance(annotation, list):
             actions = [event for event in actions_in(recording, annotation) if event.label in labels]
-            kept.append((recording, annotate(recording, actions, labelled_span(recording, annotation))))
+            kept.append((recording, with_actions(recording, annotation, actions)))
         elif annotation in labels:
             kept.append((recording, annotation))
     return Corpus.of(kept)
@@ -128,14 +132,16 @@ def _pieces(recording: Recording, annotation: Annotation, count: int) -> list[Ex
     start, end = recording.between(*labelled_span(recording, annotation)).span
     if not (events := actions_in(recording, annotation)):
         spans = pairwise(np.linspace(start, end, count + 1).tolist())
-        return [(recording, annotate(recording, [], span)) for span in spans if span[0] < span[1]]
+        pieces = [with_actions(recording, annotation, [], span) for span in spans if span[0] < span[1]]
+        return [(recording, piece) for piece in pieces if labelled_frames(recording, piece).any()]
     firsts = np.linspace(0, len(events), min(count, len(events)) + 1).astype(int)
     shares = [events[first:stop] for first, stop in pairwise(firsts)]
     cuts = [start, *((before[-1].end + after[0].start) / 2 for before, after in pairwise(shares)), end]
-    return [
-        (recording, annotate(recording, share, (min(a, share[0].start), max(b, *(event.end for event in share)))))
-        for (a, b), share in zip(pairwise(cuts), shares, strict=True)
-    ]
+    pieces = []
+    for (before, after), share in zip(pairwise(cuts), shares, strict=True):
+        span = min(before, share[0].start), max(after, *(event.end for event in share))
+        pieces.append(with_actions(recording, annotation, share, span))
+    return [(recording, piece) for piece in pieces]
 
 
 def _caveats(corpus: Corpus, unit: str, subjects: int) -> list[str]:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,16 +99,15 @@ class Results:
 
     def streams(self, experiment: Experiment) -> events.StreamScores | None:
         """The test recordings of all its runs, pooled."""
-        outcomes = []
+        outcomes: list[events.Outcome] = []
         for split, measured in self.runs[experiment]:
             if measured.detections:
-                test = experiment.corpus.take(split.test).labelled()
-                reported = measured.reported or repeat(())
-                outcomes += list(map(events.Outcome, test.recordings, test.events, measured.detections, reported))
+                test = experiment.corpus.take(split.test)
+                outcomes += events.StreamScores.of(test, measured.detections, measured.reported).outcomes
         return events.StreamScores(outcomes) if outcomes else None
 
     def breakdown(self, experiment: Experiment) -> dict[str, list[dict[str, Any]]]:
-        """Tables over all its runs, as far as they apply: "by_action", "by_subject" and "events_by_action"."""
+        """Those of the tables "by_action", "by_subject", "events_by_action" and "time_by_action" that apply."""
         tables = {}
         if predictions := self.predictions(experiment):
             by_subject = predictions.accuracy_by_subject.items()
@@ -121,12 +119,22 @@ class Results:
                 | {"precision": tally.precision, "recall": tally.recall, "F1": tally.f1}
                 for label, tally in scores.by_label().items()
             ]
+            tables["time_by_action"] = _time_by_action(scores)
         return {name: table for name, table in tables.items() if table}
 
 
 def experiments_of(entry: Entry) -> list[Experiment]:
     """An Experiment itself, or the parts of an Average."""
     return [entry] if isinstance(entry, Experiment) else list(entry.experiments)
+
+
+def _time_by_action(scores: events.StreamScores) -> list[dict[str, Any]]:
+    seconds = scores.seconds_by_label()
+    return [
+        {"action": str(label), "labelled s": seconds[label][0], "detected s": seconds[label][1]}
+        | {"frame precision": tally.precision, "frame recall": tally.recall, "frame F1": tally.f1}
+        for label, tally in scores.frames_by_label().items()
+    ]
 
 
 def _by_action(predictions: Predictions) -> list[dict[str, Any]]:

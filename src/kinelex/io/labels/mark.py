@@ -23,6 +23,7 @@ class Mark:
         The recording, as the label file calls it.
     label : str
         "background" says that a span was looked at, and holds no action but those that other marks name.
+        "ignore" says that nobody labelled a span.
     start, end : float or None
         Seconds, with the end exclusive. Without a start it covers the whole recording, and with a start but no end
         it is a point.
