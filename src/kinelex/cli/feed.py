@@ -14,8 +14,9 @@ def feed(
     to: Annotated[
         str, Option(metavar="WHERE", help="The address of a server or studio, a new .csv file, or - for JSON lines.")
     ] = "ws://127.0.0.1:8765",
-    hands: Annotated[bool, Option("--hands", help="Track up to two hands instead of one body.")] = False,
-    holistic: Annotated[bool, Option("--holistic", help="Track one body with its fingers.")] = False,
+    hands: Annotated[bool, Option("--hands", help="Track up to two hands instead of a body.")] = False,
+    holistic: Annotated[bool, Option("--holistic", help="Track a body with its fingers.")] = False,
+    people: Annotated[int, Option(metavar="N", min=1, max=8, help="Track up to this many bodies.")] = 1,
     mirrored: Annotated[bool, Option("--mirrored", help="The video shows a mirror image.")] = False,
     force: Force = False,
 ) -> None:
@@ -23,7 +24,8 @@ def feed(
 
     The first run installs MediaPipe, and Python 3.12 if need be, in an environment of their own.
     """
-    flags = [f"--to={to}"] + ["--hands"] * hands + ["--holistic"] * holistic + ["--mirrored"] * mirrored
+    flags = [f"--to={to}", f"--people={people}"]
+    flags += ["--hands"] * hands + ["--holistic"] * holistic + ["--mirrored"] * mirrored
     if not to.lower().endswith(".csv"):
         raise Exit(_run_feeder(source, flags))
     from kinelex.project.outputs import Content, check_outputs, replacing

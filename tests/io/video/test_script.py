@@ -94,10 +94,10 @@ def hands_at(*hands):
 
 
 def test_a_hand_keeps_its_side_through_a_wrong_verdict_and_is_never_there_twice():
-    sides = feeder.HandSides()
+    finder = feeder.HandFinder(Fields(process=lambda result: result))
 
     def left_and_right(*hands):
-        return [pose[0] and pose[0][0] for pose in sides.sort(hands_at(*hands), (100, 100))]
+        return [pose[0] and pose[0][0] for pose in finder.find(hands_at(*hands), (100, 100))]
 
     assert left_and_right((80, "Right", 0.99)) == [80, None]  # MediaPipe names the mirror image
     assert left_and_right((81, "Right", 0.99), (83, "Right", 0.7)) == [81, None]
@@ -105,6 +105,24 @@ def test_a_hand_keeps_its_side_through_a_wrong_verdict_and_is_never_there_twice(
     assert left_and_right((20, "Right", 0.6), (82, "Right", 0.9)) == [82, 20]
     assert left_and_right() == [None, None]
     assert left_and_right((82, "Left", 0.9)) == [None, 82]
+
+
+def test_a_graph_that_goes_over_to_another_person_searches_again_with_that_one_covered():
+    def body_at(x):
+        points = [Fields(x=x + joint % 2 / 10, y=joint / 40, z=0, visibility=1) for joint in range(33)]
+        return Fields(pose_landmarks=Fields(landmark=points))
+
+    shown = []
+    resets = []
+    places = iter([0.7, 0.2, 0.6])
+    steady = Fields(process=lambda _: body_at(0.2))
+    straying = Fields(process=lambda pixels: shown.append(pixels) or body_at(next(places)))
+    straying.reset = lambda: resets.append(len(shown))
+    finder = feeder.BodyFinder([steady, straying], feeder.BODY)
+    found = [finder.find(np.zeros((100, 100, 3), np.uint8), (100, 100)) for _ in range(3)]
+    assert [[pose[0] and pose[0][0] for pose in poses] for poses in found] == [[20, 70], [20, None], [20, 60]]
+    assert resets == [2]
+    assert [(pixels[40, 25, 0], pixels[40, 75, 0]) for pixels in shown] == [(127, 0), (0, 0), (127, 0)]
 
 
 @pytest.mark.usefixtures("starts")

@@ -11,16 +11,17 @@ from platformdirs import user_cache_path
 
 from kinelex._util.atomic import atomic_write
 from kinelex.core.errors import KinelexError
+from kinelex.io.video.feeder import Tracking
 from kinelex.io.video.process import VideoTrack
 
 TRACKER = "mediapipe-0.10.14-1"  # the last number goes up with any change to what the feeder finds
 _QUICK_TO_HASH = 2**24  # bytes
 
 
-def place_of(video: Path, skeleton: str) -> Path:
+def place_of(video: Path, tracking: Tracking) -> Path:
     """Where the track of a video is kept, whatever the video is called and wherever it lies."""
     try:
-        return _folder() / f"{_digest(video)}.{skeleton}.npz"
+        return _folder() / f"{_digest(video)}.{tracking.skeleton}.{tracking.people}.npz"
     except OSError as error:
         raise KinelexError(f"Cannot read {video}: {error.strerror}.") from error
 

@@ -28,7 +28,7 @@ import threading
 import time
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from fractions import Fraction
 from itertools import chain, count
 from pathlib import Path
@@ -54,10 +54,20 @@ LEAST_VISIBILITY = 0.5
 LONGEST_SIDE = 1920  # pixels; the trackers look at far fewer, and larger pictures only cost time
 MISSING_END = 0.5  # seconds by which a video may fall short of the length that its header states
 SIDE_MEMORY = 0.9  # of the evidence for a hand's side, from one picture to the next
-HAND_REACH = 2  # hand lengths that a hand may move from one picture to the next, and be the same hand
-SAME_PLACE = 0.6  # hand lengths within which two hands of one side are one hand, found twice
+COVER_MARGIN = 0.1  # of a body's box, by which its cover is larger on each side
+# Distances between two poses, in lengths of the larger.
+HAND_REACH = 2  # how far a hand may move from one picture to the next
+SAME_HAND = 0.6  # two hands of one side that are closer are one, found twice
+SAME_BODY = 0.1
 
 Pose = list[Any]  # [x, y, z] or None for each joint
+
+
+class Tracking(NamedTuple):
+    """What to look for: one of the skeletons in `JOINTS`, and for bodies, up to how many."""
+
+    skeleton: str = BODY
+    people: int = 1
 
 
 class Picture(NamedTuple):
@@ -75,7 +85,7 @@ class TrackedPicture(NamedTuple):
     number: int
     time: float
     size: tuple[int, int]
-    poses: list[Pose]  # the body, or the left and the right hand
+    poses: list[Pose]  # one for each person looked for, or the left and the right hand
 
 
 def camera_pictures(camera: int) -> Iterator[Picture]:
@@ -171,30 +181,64 @@ def _direction(factor: int) -> int:
     return -1 if factor < 0 else 1
 
 
-def tracked(pictures: Iterable[Picture], skeleton: str, mirrored: bool = False) -> Iterator[TrackedPicture]:
+def tracked(pictures: Iterable[Picture], tracking: Tracking, mirrored: bool = False) -> Iterator[TrackedPicture]:
     """What MediaPipe sees in each picture. It is loaded only once there is one."""
     pictures = iter(pictures)
     first = next(pictures)
     from mediapipe import solutions
 
-    new_tracker = {BODY: solutions.pose.Pose, HAND: solutions.hands.Hands, HOLISTIC: solutions.holistic.Holistic}
-    sides = HandSides()
-    with new_tracker[skeleton]() as tracker:
+    finder: HandFinder | BodyFinder
+    with ExitStack() as graphs:
+        if tracking.skeleton == HAND:
+            finder = HandFinder(graphs.enter_context(solutions.hands.Hands()))
+        else:
+            new_graph = solutions.pose.Pose if tracking.skeleton == BODY else solutions.holistic.Holistic
+            finder = BodyFinder([graphs.enter_context(new_graph()) for _ in range(tracking.people)], tracking.skeleton)
         for number, seconds, size, pixels in chain([first], pictures):
-            result = tracker.process(pixels[:, ::-1] if mirrored else pixels)
-            poses = sides.sort(result, size) if skeleton == HAND else [_body(result, size, skeleton)]
-            yield TrackedPicture(number, seconds, size, poses)
+            yield TrackedPicture(number, seconds, size, finder.find(pixels[:, ::-1] if mirrored else pixels, size))
 
 
-def _body(result: Any, size: tuple[int, int], skeleton: str) -> Pose:
-    if not result.pose_landmarks:
-        return _unseen(skeleton)
-    points = result.pose_landmarks.landmark
-    pose = [_pixels(point, size) if point.visibility >= LEAST_VISIBILITY else None for point in points]
-    for side in SIDES if skeleton == HOLISTIC else ():
-        hand = getattr(result, f"{side}_hand_landmarks")
-        pose += [_pixels(point, size) for point in hand.landmark] if hand else _unseen(HAND)
-    return pose
+class BodyFinder:
+    """Follows a person with each of MediaPipe's graphs. One that has nobody searches with the others covered up."""
+
+    def __init__(self, graphs: list[Any], skeleton: str) -> None:
+        self._graphs = graphs
+        self._skeleton = skeleton
+        self._followed: dict[int, Pose] = {}  # by graph: every point's (x, y), in fractions of the picture
+
+    def find(self, pixels: Any, size: tuple[int, int]) -> list[Pose]:
+        """A pose for each graph, in the next picture."""
+        poses = []
+        for index, graph in enumerate(self._graphs):
+            result = graph.process(pixels if self._followed.pop(index, None) else self._covered(pixels))
+            points = [(point.x, point.y) for point in result.pose_landmarks.landmark] if result.pose_landmarks else []
+            if points and any(_distance(points, other) < SAME_BODY for other in self._followed.values()):
+                graph.reset()  # it went over to somebody who crossed
+                points = []
+            if points:
+                self._followed[index] = points
+            poses.append(self._pose(result, size) if points else _unseen(self._skeleton))
+        return poses
+
+    def _covered(self, pixels: Any) -> Any:
+        covered = pixels.copy() if self._followed else pixels
+        height, width = pixels.shape[:2]
+        for points in self._followed.values():
+            covered[_span([y * height for _, y in points]), _span([x * width for x, _ in points])] = 127
+        return covered
+
+    def _pose(self, result: Any, size: tuple[int, int]) -> Pose:
+        points = result.pose_landmarks.landmark
+        pose = [_pixels(point, size) if point.visibility >= LEAST_VISIBILITY else None for point in points]
+        for side in SIDES if self._skeleton == HOLISTIC else ():
+            hand = getattr(result, f"{side}_hand_landmarks")
+            pose += [_pixels(point, size) for point in hand.landmark] if hand else _unseen(HAND)
+        return pose
+
+
+def _span(places: list[float]) -> slice:
+    margin = COVER_MARGIN * (max(places) - min(places))
+    return slice(max(0, round(min(places) - margin)), max(0, round(max(places) + margin)))
 
 
 class SeenHand(NamedTuple):
@@ -203,28 +247,24 @@ class SeenHand(NamedTuple):
     leftness: float  # above 0 for a left hand, and below for a right one
     pose: Pose
 
-    def distance(self, other: SeenHand) -> float:
-        """How far apart their joints are on average, in lengths of the larger hand."""
-        length = max(math.dist(hand.pose[0], joint) for hand in (self, other) for joint in hand.pose)
-        return sum(map(math.dist, self.pose, other.pose)) / len(self.pose) / (length or 1)
 
-
-class HandSides:
+class HandFinder:
     """Tells a person's left hand from the right. MediaPipe errs in single pictures, so its verdicts are summed."""
 
-    def __init__(self) -> None:
+    def __init__(self, graph: Any) -> None:
+        self._graph = graph
         self._before: list[SeenHand] = []
 
-    def sort(self, result: Any, size: tuple[int, int]) -> list[Pose]:
+    def find(self, pixels: Any, size: tuple[int, int]) -> list[Pose]:
         """The left and the right hand in the next picture."""
-        hands = [self._continued(hand) for hand in _hands(result, size)]
+        hands = [self._continued(hand) for hand in _hands(self._graph.process(pixels), size)]
         self._before = sorted(hands, key=lambda hand: -hand.leftness)
         poses = [hand.pose for hand in self._before] + [_unseen(HAND)] * (len(SIDES) - len(hands))
         return poses[::-1] if len(hands) == 1 and hands[0].leftness < 0 else poses
 
     def _continued(self, hand: SeenHand) -> SeenHand:
-        nearest = min(self._before, key=hand.distance, default=None)
-        if nearest is None or hand.distance(nearest) > HAND_REACH:
+        nearest = min(self._before, key=lambda old: _distance(hand.pose, old.pose), default=None)
+        if nearest is None or _distance(hand.pose, nearest.pose) > HAND_REACH:
             return hand
         return SeenHand(hand.leftness + SIDE_MEMORY * nearest.leftness, hand.pose)
 
@@ -236,9 +276,15 @@ def _hands(result: Any, size: tuple[int, int]) -> list[SeenHand]:
         is_left = verdict.label == "Right"  # MediaPipe expects a mirror image
         leftness = verdict.score - 0.5 if is_left else 0.5 - verdict.score
         hand = SeenHand(leftness, [_pixels(point, size) for point in landmarks.landmark])
-        if not any(other.leftness * leftness > 0 and hand.distance(other) < SAME_PLACE for other in hands):
+        if not any(other.leftness * leftness > 0 and _distance(hand.pose, other.pose) < SAME_HAND for other in hands):
             hands.append(hand)
     return hands
+
+
+def _distance(one: Pose, other: Pose) -> float:
+    """How far apart the joints of two poses are on average, in lengths of the larger."""
+    length = max(math.dist(pose[0], joint) for pose in (one, other) for joint in pose)
+    return sum(map(math.dist, one, other)) / len(one) / (length or 1)
 
 
 def _pixels(point: Any, size: tuple[int, int]) -> list[float]:
@@ -250,12 +296,12 @@ def _unseen(skeleton: str) -> Pose:
     return [None] * len(JOINTS[skeleton])
 
 
-def frames_of(picture: TrackedPicture) -> list[dict[str, Any]]:
-    """A frame for the body, or one for each hand, as a server takes it."""
-    frames = [{"time": picture.time, "positions": pose} for pose in picture.poses]
-    if len(frames) == 1:
-        return frames
-    return [frame | {"person": SIDES[index]} for index, frame in enumerate(frames)]
+def frames_of(picture: TrackedPicture, skeleton: str) -> list[dict[str, Any]]:
+    """As a server takes them: a frame for each hand, or for each body that is seen, or else an empty one."""
+    frames: list[dict[str, Any]] = [{"time": picture.time, "positions": pose} for pose in picture.poses]
+    if skeleton == HAND:
+        return [frame | {"person": SIDES[index]} for index, frame in enumerate(frames)]
+    return [frame for frame in frames if any(frame["positions"])] or frames[:1]
 
 
 def hello(skeleton: str) -> str:
@@ -267,7 +313,7 @@ def to_stdout(pictures: Iterable[TrackedPicture], skeleton: str) -> None:
     """Print the messages that a server would get, one to a line."""
     print(hello(skeleton))
     for picture in pictures:
-        for frame in frames_of(picture):
+        for frame in frames_of(picture, skeleton):
             print(json.dumps(frame), flush=True)
 
 
@@ -281,7 +327,7 @@ def to_csv(pictures: Iterable[TrackedPicture], skeleton: str, path: Path, force:
         table = csv.writer(file)
         table.writerow(["time", "frame", *whose, *columns, "axes"])
         for picture in pictures:
-            for frame in frames_of(picture):
+            for frame in frames_of(picture, skeleton):
                 values = (value for joint in frame["positions"] for value in joint or [""] * 3)
                 table.writerow([picture.time, picture.number, *map(frame.get, whose), *values, "y up"])
 
@@ -311,7 +357,7 @@ def to_server(pictures: Iterable[TrackedPicture], skeleton: str, address: str) -
             for picture in pictures:
                 start = time.perf_counter() - picture.time if start is None else start
                 time.sleep(max(0, start + picture.time - time.perf_counter()))
-                for frame in frames_of(picture):
+                for frame in frames_of(picture, skeleton):
                     server.send(json.dumps(frame))
             server.send(json.dumps({"type": "bye"}))
             printer.join()
@@ -322,33 +368,33 @@ def to_server(pictures: Iterable[TrackedPicture], skeleton: str, address: str) -
 
 
 def answer(requests: Iterable[str]) -> None:
-    """Track one video after another for Kinelex, which asks with a line of JSON: [path, skeleton].
+    """Track one video after another for Kinelex, which asks with a line of JSON: [path, tracking].
 
     The answer is a line for each picture, with the video's length, and then one with what was wrong, if anything.
     """
-    for path, skeleton in map(json.loads, requests):
+    for path, tracking in map(json.loads, requests):
         video = VideoFile(path)
         problem = None
         try:
-            for picture in tracked(video, skeleton):
+            for picture in tracked(video, Tracking(*tracking)):
                 print(json.dumps({"picture": picture, "seconds": video.seconds}), flush=True)
         except ValueError as error:
             problem = str(error).removeprefix(f"{path}: ")
         print(json.dumps({"problem": problem}), flush=True)
 
 
-def feed(source: str, skeleton: str, mirrored: bool, to: str, force: bool) -> None:
+def feed(source: str, tracking: Tracking, mirrored: bool, to: str, force: bool) -> None:
     """Track a camera or a video, and send the frames on."""
     if not (source.isdecimal() or Path(source).is_file()):
         raise ValueError(f"There is no video file {source}. Give a file, or the number of a camera.")
-    tracker = tracked(camera_pictures(int(source)) if source.isdecimal() else VideoFile(source), skeleton, mirrored)
+    tracker = tracked(camera_pictures(int(source)) if source.isdecimal() else VideoFile(source), tracking, mirrored)
     pictures = chain([next(tracker)], tracker)  # a source or a tracker that fails stops it here, before any writing
     if to == "-":
-        to_stdout(pictures, skeleton)
+        to_stdout(pictures, tracking.skeleton)
     elif to.lower().endswith(".csv"):
-        to_csv(pictures, skeleton, Path(to), force)
+        to_csv(pictures, tracking.skeleton, Path(to), force)
     else:
-        to_server(pictures, skeleton, to)
+        to_server(pictures, tracking.skeleton, to)
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -356,8 +402,9 @@ def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", nargs="?", default="0", help="a video file, or the number of a camera (default: 0)")
     trackers = parser.add_mutually_exclusive_group()
-    trackers.add_argument("--hands", action="store_true", help="track up to two hands instead of one body")
-    trackers.add_argument("--holistic", action="store_true", help="track one body with its fingers")
+    trackers.add_argument("--hands", action="store_true", help="track up to two hands instead of a body")
+    trackers.add_argument("--holistic", action="store_true", help="track a body with its fingers")
+    parser.add_argument("--people", type=int, default=1, metavar="N", help="track up to this many bodies (default: 1)")
     parser.add_argument("--mirrored", action="store_true", help="the video shows a mirror image")
     parser.add_argument(
         "--to", default="ws://127.0.0.1:8765", help="a server, a new .csv file, or - for output (default: %(default)s)"
@@ -371,7 +418,9 @@ def main(arguments: list[str] | None = None) -> int:
         if options.answer:
             answer(sys.stdin)
         else:
-            feed(options.source, skeleton, options.mirrored, options.to, options.force)
+            feed(
+                options.source, Tracking(skeleton, max(options.people, 1)), options.mirrored, options.to, options.force
+            )
     except (OSError, ValueError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2

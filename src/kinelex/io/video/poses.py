@@ -11,21 +11,28 @@ from kinelex.core.skeleton import Skeleton
 from kinelex.io.assembly import assemble
 from kinelex.io.inference.conventions import Knowledge, settle
 from kinelex.io.poses import Poses
-from kinelex.io.video.feeder import SIDES
-from kinelex.io.video.tracks import track_of, tracker_for
+from kinelex.io.video.feeder import HAND, JOINTS, SIDES, Tracking
+from kinelex.io.video.tracks import track_of
 
 
 def read_video(path: Path, skeleton: str = "mediapipe-pose") -> list[Recording]:
     """The body in a video, or with "mediapipe-hand" each of its hands."""
-    poses = poses_in(path, Skeleton.named(skeleton))
-    known = Knowledge(ReadOptions(), ReadOptions())
+    known = Knowledge(ReadOptions(skeleton), ReadOptions())
+    poses = poses_in(path, tracking_for(known))
     return assemble(poses, str(path), settle({str(path): poses}, known), known)[0]
 
 
-def poses_in(video: Path, wanted: Skeleton | None) -> Poses:
+def tracking_for(known: Knowledge) -> Tracking:
+    """The tracker that has most of the joints which the user asks for, or which a model needs. By default, a body's."""
+    wanted = known.given.skeleton or known.remembered.skeleton or (known.precedent and known.precedent.skeleton)
+    joints = set(wanted.joints if isinstance(wanted, Skeleton) else ())
+    skeleton = max(JOINTS, key=lambda name: len(joints.intersection(JOINTS[name])))
+    return Tracking(skeleton)
+
+
+def poses_in(video: Path, tracking: Tracking) -> Poses:
     """Pixels from the top left corner, with depth away from the camera: MediaPipe's own axes."""
-    skeleton = tracker_for(wanted)
-    track = track_of(video, skeleton)
+    track = track_of(video, tracking)
     if not len(track.times):
         raise KinelexError(track.damage)
     if track.damage:
@@ -33,11 +40,14 @@ def poses_in(video: Path, wanted: Skeleton | None) -> Poses:
     frames, bodies, joints, dims = track.positions.shape
     positions = track.positions.reshape(-1, joints, dims) * np.array([1, -1, -1], np.float32)
     positions[..., 1] += track.size[1]
-    poses = Poses(positions, Skeleton.named(skeleton), up="-y", image_size=track.size, zeros_are_positions=True)
+    poses = Poses(
+        positions, Skeleton.named(tracking.skeleton), up="-y", image_size=track.size, zeros_are_positions=True
+    )
     poses.times = track.times
     poses.numbers = track.numbers.astype(np.float64)
     poses.first_number = 0
     if bodies > 1:
         poses.frames = np.repeat(np.arange(frames), bodies)
+    if tracking.skeleton == HAND:
         poses.ids = np.tile(SIDES, frames)
     return poses

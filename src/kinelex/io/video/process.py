@@ -17,6 +17,7 @@ import numpy as np
 from kinelex._util.terminal import working
 from kinelex.core.arrays import Floats, Ints
 from kinelex.core.errors import KinelexError, import_extra, note
+from kinelex.io.video.feeder import Tracking
 
 _DOWNLOAD = (
     "Kinelex tracks people with Google's MediaPipe, which is now downloaded, once: about 180 MB, which take 520 MB in "
@@ -31,7 +32,7 @@ class VideoTrack(NamedTuple):
     Attributes
     ----------
     positions : float32 array of shape (frames, bodies, joints, 3)
-        Pixels with y up, of one body, or of the left and the right hand.
+        Pixels with y up, of each person looked for, or of the left and the right hand.
     times : array of shape (frames,)
     numbers : int array of shape (frames,)
         Counted from 0. Those that could not be decoded are absent.
@@ -84,11 +85,11 @@ class Feeder:
         """Whether it can take another video."""
         return self._child.poll() is None
 
-    def track(self, video: Path, skeleton: str, advance: Callable[[float], None]) -> VideoTrack:
-        """Track a video as one of the feeder's skeletons. `advance` is told of each further share of it."""
+    def track(self, video: Path, tracking: Tracking, advance: Callable[[float], None]) -> VideoTrack:
+        """Track a video. `advance` is told of each further share of it."""
         assert self._child.stdin and self._child.stdout
         with suppress(BrokenPipeError):
-            self._child.stdin.write(json.dumps([str(video.absolute()), skeleton]).encode() + b"\n")
+            self._child.stdin.write(json.dumps([str(video.absolute()), tracking]).encode() + b"\n")
             self._child.stdin.flush()
         positions: list[Floats] = []
         times: list[float] = []

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from kinelex._util.terminal import working
 from kinelex.core.errors import KinelexError
-from kinelex.core.skeleton import Skeleton
 from kinelex.io.video import cache
-from kinelex.io.video.feeder import JOINTS
+from kinelex.io.video.feeder import Tracking
 from kinelex.io.video.files import is_video
 from kinelex.io.video.process import TrackerCrashError, VideoTrack, borrowed_feeder, close_idle_feeders, feeder_command
 from kinelex.parallel import Workers
@@ -19,55 +18,48 @@ from kinelex.parallel import Workers
 _Advance = Callable[[float], None]
 
 
-def tracker_for(wanted: Skeleton | None) -> str:
-    """The feeder's skeleton that has most of the wanted joints: a body, a hand, or both. By default, a body."""
-    joints = set(wanted.joints if wanted else ())
-    return max(JOINTS, key=lambda name: len(joints.intersection(JOINTS[name])))
-
-
-def track_of(video: Path, skeleton: str) -> VideoTrack:
-    """A video's track, which is made if the cache lacks it. `skeleton` is one of the feeder's."""
-    place = cache.place_of(video, skeleton)
+def track_of(video: Path, tracking: Tracking) -> VideoTrack:
+    """A video's track, which is made if the cache lacks it."""
+    place = cache.place_of(video, tracking)
     if track := cache.load(place):
         return track
     _get_ready()
     with working(f"Tracking {video.name}", total=1) as advance:
-        return _track(video, skeleton, place, advance)
+        return _track(video, tracking, place, advance)
 
 
-def track_all(paths: Iterable[Path], skeleton: str, workers: Workers) -> None:
+def track_all(paths: Iterable[Path], tracking: Tracking, workers: Workers) -> None:
     """Bring the tracks of many videos into the cache. What is wrong with a video is told when it is read.
 
     Parameters
     ----------
     paths : iterable of Path
         Those that are no videos are passed over.
-    skeleton : str
-        One of the feeder's.
+    tracking : Tracking
     workers : Workers
         Each runs one feeder. Those of a cluster must see the videos under the same paths.
     """
-    waiting = _untracked(filter(is_video, paths), skeleton)
+    waiting = _untracked(filter(is_video, paths), tracking)
     if not waiting:
         return
     description = f"Tracking {len(waiting)} video{'s' * (len(waiting) > 1)}"
     if workers.scheduler is None:
         _get_ready()
     with working(description, total=sum(map(_weight, waiting.values()))) as advance:
-        (_on_cluster if workers.scheduler else _here)(waiting, skeleton, workers, advance)
+        (_on_cluster if workers.scheduler else _here)(waiting, tracking, workers, advance)
 
 
-def _untracked(videos: Iterable[Path], skeleton: str) -> dict[Path, Path]:
+def _untracked(videos: Iterable[Path], tracking: Tracking) -> dict[Path, Path]:
     """A video for each empty place in the cache. The largest come first, so that all workers end at about one time."""
     waiting = {}
     for video in filter(os.path.isfile, videos):
         with suppress(KinelexError):
-            if not (place := cache.place_of(video, skeleton)).exists():
+            if not (place := cache.place_of(video, tracking)).exists():
                 waiting[place] = video
     return dict(sorted(waiting.items(), key=lambda item: -_weight(item[1])))
 
 
-def _here(waiting: Mapping[Path, Path], skeleton: str, workers: Workers, advance: _Advance) -> None:
+def _here(waiting: Mapping[Path, Path], tracking: Tracking, workers: Workers, advance: _Advance) -> None:
     """The feeders are processes, so threads are enough to keep several of them busy."""
     from joblib import effective_n_jobs
 
@@ -82,7 +74,7 @@ def _here(waiting: Mapping[Path, Path], skeleton: str, workers: Workers, advance
             advance(share * weight)
 
         with suppress(TrackerCrashError):
-            _track(waiting[place], skeleton, place, advance_by)
+            _track(waiting[place], tracking, place, advance_by)
 
     threads = ThreadPoolExecutor(effective_n_jobs(workers.jobs))
     try:
@@ -93,27 +85,27 @@ def _here(waiting: Mapping[Path, Path], skeleton: str, workers: Workers, advance
         close_idle_feeders()
 
 
-def _on_cluster(waiting: Mapping[Path, Path], skeleton: str, workers: Workers, advance: _Advance) -> None:
+def _on_cluster(waiting: Mapping[Path, Path], tracking: Tracking, workers: Workers, advance: _Advance) -> None:
     cache.make_room()
     places = list(waiting)
     videos = [video.absolute() for video in waiting.values()]
-    for index, track in workers.run(_for_client, skeleton, videos, if_fatal=lambda _: None):
+    for index, track in workers.run(_for_client, tracking, videos, if_fatal=lambda _: None):
         if track:
             cache.store(places[index], track)
         advance(_weight(videos[index]))
 
 
-def _for_client(skeleton: str, video: Path) -> VideoTrack | None:
+def _for_client(tracking: Tracking, video: Path) -> VideoTrack | None:
     if not video.is_file():
         raise KinelexError(f"The cluster's workers cannot see {video}. Put the videos on a disk that they share.")
     with suppress(TrackerCrashError), borrowed_feeder() as feeder:
-        return feeder.track(video, skeleton, lambda _: None)
+        return feeder.track(video, tracking, lambda _: None)
     return None
 
 
-def _track(video: Path, skeleton: str, place: Path, advance: _Advance) -> VideoTrack:
+def _track(video: Path, tracking: Tracking, place: Path, advance: _Advance) -> VideoTrack:
     with borrowed_feeder() as feeder:
-        track = feeder.track(video, skeleton, advance)
+        track = feeder.track(video, tracking, advance)
     cache.store(place, track)
     return track
 
