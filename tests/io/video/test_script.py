@@ -11,6 +11,7 @@ import pytest
 
 import kinelex as kx
 from kinelex.cli import main
+from kinelex.io.tables.columns import LEAST_CONFIDENCE
 from kinelex.io.video import cache, feeder
 
 WALK = [(20 + 2 * step, 30) for step in range(50)]
@@ -26,6 +27,7 @@ def test_the_script_pins_mediapipe_and_shares_the_presets():
     metadata = tomllib.loads(header)
     assert "mediapipe==0.10.14" in metadata["dependencies"] and "<3.13" in metadata["requires-python"]
     assert "0.10.14" in cache.TRACKER
+    assert LEAST_CONFIDENCE["visibility"] == feeder.LEAST_VISIBILITY
     for name, joints in feeder.JOINTS.items():
         assert tuple(joints) == kx.Skeleton.named(name).joints
 

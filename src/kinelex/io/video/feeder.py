@@ -50,7 +50,7 @@ JOINTS = {
 }
 JOINTS[HOLISTIC] = JOINTS[BODY] + [f"{side}_hand_{joint}" for side in SIDES for joint in JOINTS[HAND]]
 
-LEAST_VISIBILITY = 0.5
+LEAST_VISIBILITY = 0.3  # as for the points in files and in messages to the server
 LONGEST_SIDE = 1920  # pixels; the trackers look at far fewer, and larger pictures only cost time
 MISSING_END = 0.5  # seconds by which a video may fall short of the length that its header states
 SIDE_MEMORY = 0.9  # of the evidence for a hand's side, from one picture to the next
