@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from kinelex import KinelexError, datasets
-from kinelex.datasets import action3d, msrc12
+from kinelex.datasets import action3d, msrc12, sbu
 
 
 def counts(corpus):
@@ -150,3 +150,14 @@ def test_any_damaged_file_is_refused(real_data, tmp_path, name, patterns, conten
         next(tmp_path.glob(pattern)).write_bytes(content)
         with pytest.raises(KinelexError, match=tmp_path.name):
             datasets.load(name, tmp_path)
+
+
+def test_sbu(real_data):
+    corpus = datasets.load("sbu", real_data("sbu"))
+    assert counts(corpus) == (282, 282, 8, 21)
+    assert sorted(set(corpus.subjects)) == sorted(pair for fold in sbu.FOLDS for pair in fold)
+    clip, label = named(corpus, "s01s02/01/001")
+    assert (label, clip.skeleton.bodies) == ("approaching", 2)
+    for body in np.split(clip.positions, 2, axis=1):
+        assert_upright(clip.replace(positions=body, skeleton=clip.skeleton.member))
+    assert datasets.recognise(real_data("sbu")) == "sbu"

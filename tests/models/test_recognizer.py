@@ -142,7 +142,9 @@ def test_a_large_set_is_fitted_in_batches_to_the_same_model_of_the_same_size(mod
     np.testing.assert_allclose(batched.model_.readout[:5], whole.model_.readout[:5], atol=2e-3)
 
 
-@pytest.mark.parametrize(("dataset", "least"), [("msr-action3d", 92), ("utkinect", 96), ("florence3d", 94)])
+@pytest.mark.parametrize(
+    ("dataset", "least"), [("msr-action3d", 92), ("utkinect", 96), ("florence3d", 94), ("sbu", 96)]
+)
 def test_accuracy_on_real_data(real_data, kinelex, dataset, least):
     result = kinelex("benchmark", dataset, "--data", real_data(dataset), "--json")
     assert figures(result)["accuracy %"] >= least

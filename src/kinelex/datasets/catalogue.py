@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kinelex.core.corpus import Corpus
 from kinelex.core.errors import KinelexError
-from kinelex.datasets import action3d, daily_activity, florence, ipn_hand, msrc12, utkinect
+from kinelex.datasets import action3d, daily_activity, florence, ipn_hand, msrc12, sbu, utkinect
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Dataset:
     load: Callable[[Path], Corpus]
     needs: dict[str, str]  # a pattern of file names, and where those files come from
     addresses: tuple[str, ...] = ()  # direct downloads
+    depth: int = 0  # how many folders deep the publisher has sorted the files
 
 
 DATASETS = {
@@ -53,6 +54,9 @@ DATASETS = {
     "ipn-hand": Dataset(
         ipn_hand.load,
         {ipn_hand.LABELS: "IPN Hand (Benitez-Garcia et al., ICPR 2020), as MediaPipe landmarks with a label table"},
+    ),
+    "sbu": Dataset(
+        sbu.load, {sbu.FILES: "the SBU Kinect Interaction dataset (Yun et al., CVPR Workshops 2012)"}, depth=3
     ),
 }
 
@@ -117,7 +121,7 @@ def recognise(folder: Path) -> str | None:
         if name != "ipn-hand" and not _lacking(dataset, folder):
             if any((folder / other).is_dir() for other in DATASETS if other != name):
                 raise KinelexError(f"{folder} holds several datasets. Give the folder of one, such as {folder / name}.")
-            places = {path.parent for path in folder.rglob(next(iter(dataset.needs)))}
+            places = {path.parts[: -1 - dataset.depth] for path in folder.rglob(next(iter(dataset.needs)))}
             return name if len(places) == 1 else None
     return None
 

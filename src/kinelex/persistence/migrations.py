@@ -115,7 +115,12 @@ def _recognizer(old: Document) -> Document:
     confidence = old["confidence_"]
     return {
         "signature": {
-            "anatomy": {**_picked(body, "links limbs lengths spans facing mirror"), "resting": body["rest"]},
+            "anatomy": {
+                **_picked(body, "links limbs lengths spans facing mirror"),
+                "resting": body["rest"],
+                "bodies": 1,
+                "interchangeable": 1,
+            },
             **_picked(signature, "centre axes"),
             "prototypes": signature["moments"],
             "constants": {

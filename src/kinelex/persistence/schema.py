@@ -110,7 +110,9 @@ ANATOMY = Record(
     lengths=floats("joints"),
     spans=indices("spans, 2"),
     facing=indices("pairs, 3"),
-    mirror=indices("joints"),
+    mirror=indices("joints in view"),
+    bodies=WHOLE,
+    interchangeable=WHOLE,
 )
 SIGNATURE = Record(
     Signature,

@@ -26,12 +26,15 @@ def distance(points: Floats, first: int, second: int) -> float:
 
 @kernel
 def relative_size(positions: Floats, links: Ints, proportions: Floats, shortest: float) -> float:
-    """The length of the links that are seen and no shorter than `shortest`, over their proportions; else NaN."""
+    """The length of the links that are seen and no shorter than `shortest`, over their proportions; else NaN.
+
+    A link whose proportion is 0 is no bone, and is left out.
+    """
     measured = expected = 0.0
     for frame in range(len(positions)):
         for link in range(len(links)):
             length = distance(positions[frame], links[link, 0], links[link, 1])
-            if length >= shortest:
+            if length >= shortest and proportions[link] > 0:
                 measured += length
                 expected += proportions[link]
     return measured / expected

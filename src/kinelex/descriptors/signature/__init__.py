@@ -2,7 +2,8 @@
 
 A signature is (2, size). Its first half is the same for a clip's mirror image, and its second half changes sign, so a
 linear model can treat left and right alike or apart, without training on mirrored clips. The first half has length 1,
-or else symmetric movements would resemble everything more than one-sided ones do.
+or else symmetric movements would resemble everything more than one-sided ones do. A group's is the mean
+of its signatures from each body's viewpoint, so the bodies' order leaves no trace.
 """
 
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ from kinelex.core.skeleton import mirror_image
 from kinelex.descriptors.signature import covariance, prototypes
 from kinelex.descriptors.signature.constants import SignatureConstants
 from kinelex.descriptors.signature.limb_motion import ROWS, limb_motion, mean_posture
-from kinelex.descriptors.signature.path import Anatomy, standard_path
+from kinelex.descriptors.signature.path import Anatomy, standard_path, viewpoints
 from kinelex.preprocess.layout import Layout
 
 
@@ -36,6 +37,7 @@ class Signature(NamedTuple):
         constants = SignatureConstants()
         pacing = (constants.fine_frames, constants.effort_share)
         paths = np.array([standard_path(layout.filled(clip), clip.clock, anatomy, *pacing) for clip in clips])
+        paths = viewpoints(paths, anatomy)
         centre = mean_posture(paths, anatomy, constants)
         pairs = zip(paths, mirror_image(paths, anatomy.mirror), strict=True)
         motions = [limb_motion(sides, anatomy, centre, constants)[:, ::2] for sides in pairs]
@@ -57,33 +59,46 @@ class Signature(NamedTuple):
 
     def describe(self, paths: Sequence[Floats]) -> tuple[Floats, Floats]:
         """Standard paths' (paths, 2, size) signatures, and their amplitudes: how far the liveliest joint roams."""
-        signatures = np.empty((len(paths), 2, self.size), np.float32)
-        plain = np.array(paths)
-        return signatures, _describe(plain, mirror_image(plain, self.anatomy.mirror), self, signatures)
+        signatures = np.zeros((len(paths), 2, self.size), np.float32)
+        views = viewpoints(np.array(paths), self.anatomy)
+        return signatures, _describe(views, mirror_image(views, self.anatomy.mirror), self, signatures)
 
 
 @kernel
-def _describe(paths: Floats, mirrored: Floats, learnt: Signature, signatures: Floats) -> Floats:
+def _describe(views: Floats, mirrored: Floats, learnt: Signature, signatures: Floats) -> Floats:
+    """Add up each clip's `viewpoints` in `signatures`, which start as zeros, and give the amplitudes."""
+    each = learnt.anatomy.interchangeable
+    amplitudes = np.zeros(len(signatures))
+    size = signatures.shape[2]
+    part = np.empty((2, size), np.float32)
+    for view in range(len(views)):
+        clip = view // each
+        _describe_view(views[view], mirrored[view], learnt, part[0], part[1])
+        for half in range(2):
+            for entry in range(size):
+                signatures[clip, half, entry] += part[half, entry]
+        amplitudes[clip] = max(amplitudes[clip], _amplitude(views[view].reshape(views.shape[1], -1)))
+    for clip in range(len(signatures)):
+        scale = np.float32(1 / np.sqrt(np.dot(signatures[clip, 0], signatures[clip, 0])))
+        for half in range(2):
+            for entry in range(size):
+                signatures[clip, half, entry] *= scale
+    return amplitudes
+
+
+@kernel
+def _describe_view(path: Floats, mirrored: Floats, learnt: Signature, kept: Floats, reversed_: Floats) -> None:
     anatomy, centre, axes, all_prototypes, constants = learnt
     limbs = len(anatomy.limbs) - 1
-    rows_per_link = ROWS * paths.shape[-1]
+    rows_per_link = ROWS * path.shape[-1]
     weight = constants.prototype_weight / limbs
-    amplitudes = np.zeros(len(paths))
-    for clip in range(len(paths)):
-        kept, reversed_ = signatures[clip, 0], signatures[clip, 1]
-        motion = limb_motion((paths[clip], mirrored[clip]), anatomy, centre, constants)
-        covariance.covariance(motion, axes, constants.flattening, kept, reversed_)
-        for limb in range(limbs):
-            own = slice(rows_per_link * anatomy.limbs[limb], rows_per_link * anatomy.limbs[limb + 1])
-            votes, best = prototypes.closeness(motion[own], all_prototypes[own], constants.faint)
-            at = covariance.SIZE + limb * prototypes.SIZE
-            prototypes.soft_histograms(votes, best, constants.inverse_temperature, weight, kept[at:], reversed_[at:])
-        scale = np.float32(1 / np.sqrt(np.dot(kept, kept)))
-        for half in range(2):
-            for entry in range(len(kept)):
-                signatures[clip, half, entry] *= scale
-        amplitudes[clip] = _amplitude(paths[clip].reshape(paths.shape[1], -1))
-    return amplitudes
+    motion = limb_motion((path, mirrored), anatomy, centre, constants)
+    covariance.covariance(motion, axes, constants.flattening, kept, reversed_)
+    for limb in range(limbs):
+        own = slice(rows_per_link * anatomy.limbs[limb], rows_per_link * anatomy.limbs[limb + 1])
+        votes, best = prototypes.closeness(motion[own], all_prototypes[own], constants.faint)
+        at = covariance.SIZE + limb * prototypes.SIZE
+        prototypes.soft_histograms(votes, best, constants.inverse_temperature, weight, kept[at:], reversed_[at:])
 
 
 @kernel

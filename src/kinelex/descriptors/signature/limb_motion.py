@@ -14,7 +14,7 @@ ROWS = 4  # for each axis of each link: its direction, and its end's velocity ju
 
 def mean_posture(paths: Floats, anatomy: Anatomy, constants: SignatureConstants) -> Floats:
     """The `centre` for `limb_motion`, from (clips, FRAMES, joints, dims) standard paths."""
-    bones = bones_of(paths[:, ::4], anatomy.links)
+    bones = bones_of(paths[:, ::4], anatomy.links[: anatomy.limbs[-1]])
     directions = bones / np.hypot(np.linalg.norm(bones, axis=3, keepdims=True), constants.short_bone)
     centre = np.zeros((*bones.shape[2:], ROWS))
     centre[..., 0] = directions.mean(axis=(0, 1))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kinelex.core.corpus import Corpus
-from kinelex.datasets import DATASETS, action3d
+from kinelex.datasets import DATASETS, action3d, sbu
 from kinelex.evaluation import splits
 from kinelex.evaluation.experiment import Average, Entry, Experiment
 from kinelex.evaluation.protocols.registry import Setting, protocol
@@ -18,6 +18,9 @@ def standard_splits(dataset: str, corpus: Corpus) -> tuple[str, list[splits.Spli
         return "subjects 1-5 train", splits.given_subjects(corpus, range(1, 6))
     if dataset == "florence3d":
         return "leave one actor out", splits.leave_one_subject_out(corpus)
+    if dataset == "sbu":
+        pairs = set(corpus.subjects.tolist())
+        return "five folds", [splits.given_subjects(corpus, pairs - set(fold))[0] for fold in sbu.FOLDS]
     return "odd subjects train", splits.odd_subjects(corpus)
 
 
