@@ -9,6 +9,7 @@ from kinelex.core.errors import KinelexError
 from kinelex.core.read_options import AUTO
 from kinelex.io import ReadOptions
 from kinelex.live.crowd import leaps
+from kinelex.live.gathering import group_of
 from kinelex.live.intake import Intake
 from kinelex.live.messages import Frame, Message
 from kinelex.live.session import Send, Session
@@ -40,7 +41,7 @@ class Hub:
     complaint : str or None
         The latest error sent to any client.
     observer : callable or None
-        It sees each frame, with its session, before the model does.
+        It sees each frame of each body, with its session, before the model does.
     """
 
     def __init__(self, model: StreamModel | None, given: ReadOptions | None = None) -> None:
@@ -83,7 +84,8 @@ class Hub:
     def check(self, intake: Intake) -> None:
         """Refuse frames that the model cannot take, unless an observer wants them regardless."""
         if self.model and not self.observer:
-            self.model.layout.adapter(intake.skeleton, intake.dims or 3, intake.up)
+            skeleton = group_of(self.model, intake.skeleton) or intake.skeleton
+            self.model.layout.adapter(skeleton, intake.dims or 3, intake.up)
 
 
 def expected(model: StreamModel | None, given: ReadOptions) -> ReadOptions:
@@ -93,7 +95,7 @@ def expected(model: StreamModel | None, given: ReadOptions) -> ReadOptions:
     remembered = model.read_options
     return replace(
         given,
-        skeleton=given.skeleton or model.layout.source,
+        skeleton=given.skeleton or model.layout.source.member,
         up=model.layout.up if given.up == AUTO else given.up,
         image_size=given.image_size or remembered.image_size,
         mirrored=given.mirrored or remembered.mirrored,

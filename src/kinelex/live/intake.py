@@ -13,7 +13,7 @@ from kinelex.io import ReadOptions, correct_view
 from kinelex.io.inference.axes import is_upright_picture, standing_axis, usual_up
 from kinelex.io.inference.camera import are_fractions
 from kinelex.io.inference.joints import IN_IMAGES, IN_SPACE, by_count
-from kinelex.live.messages import Frame, Message, parse_frame
+from kinelex.live.messages import Frame, Message, bodies_in, parse_frame
 
 
 class Intake:
@@ -25,6 +25,7 @@ class Intake:
         self.skeleton = options.skeleton
         self.up = usual_up(self.skeleton) if options.up == AUTO else options.up
         self.dims: int | None = None
+        self.mirrored = options.mirrored
         self._options = options
         self._image_size = options.image_size
 
@@ -37,10 +38,10 @@ class Intake:
             )
         if pose.shape[1] != self.dims:
             self._settle(pose)
-        if not (self._image_size or self._options.mirrored):
+        if not (self._image_size or self.mirrored):
             return frame
         with np.errstate(all="ignore"):
-            return Frame(time, correct_view(pose, self.skeleton, self._image_size, self._options.mirrored), person)
+            return Frame(time, correct_view(pose, self.skeleton, self._image_size, self.mirrored), person)
 
     def _settle(self, pose: Floats) -> None:
         if self.dims:
@@ -61,4 +62,5 @@ class Intake:
 
 def guessed(options: ReadOptions, frame: Message) -> ReadOptions:
     """With no hello and no model, the skeleton is told from the number of joints, as for a file without names."""
+    frame = max(bodies_in(frame, 0) or [frame], key=lambda body: bool(body.get("positions")))
     return replace(options, skeleton=by_count(parse_frame(frame, 3).pose[None], [*IN_IMAGES, *IN_SPACE]))

@@ -11,7 +11,7 @@ import numpy as np
 from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError
 from kinelex.core.event import Event
-from kinelex.core.limits import MAX_JOINTS
+from kinelex.core.limits import MAX_JOINTS, MAX_PEOPLE
 from kinelex.core.skeleton import Skeleton
 from kinelex.io import ReadOptions
 from kinelex.io.inference.missing import hide_placeholders
@@ -85,6 +85,37 @@ def listed(pose: Floats) -> list[list[float] | None]:
 def described(skeleton: Skeleton) -> Message:
     """A skeleton as a hello gives it, and as a skeleton file holds it."""
     return {name: getattr(skeleton, name) for name in _SKELETON_FIELDS}
+
+
+def bodies_in(message: Message, joints: int) -> list[Message] | None:
+    """A frame that holds a whole scene, as a frame for each of its bodies. None for the frame of a single body."""
+    bodies = message.get("positions")
+    if not isinstance(bodies, list) or not _lists_bodies(bodies, joints):
+        return None
+    if len(bodies) > MAX_PEOPLE:
+        raise KinelexError(f"A frame has at most {MAX_PEOPLE} bodies.")
+    people = [None] * len(bodies) if message.get("person") is None else message["person"]
+    if not isinstance(people, list) or len(people) != len(bodies):
+        raise KinelexError(f'This frame lists {len(bodies)} bodies, so its "person" is a list of as many ids.')
+    nobody = {"time": message.get("time"), "positions": [None] * joints}
+    frames = [
+        {**nobody, "person": person} | ({} if body is None else {"positions": body})
+        for body, person in zip(bodies, people, strict=True)
+    ]
+    return frames or [nobody]
+
+
+def _lists_bodies(positions: list[Any], joints: int) -> bool:
+    """Whether its items are bodies, rather than joints. Either may be null."""
+    for item in positions:
+        if item is None:
+            continue
+        if not isinstance(item, list):
+            return False
+        for value in item:
+            if value is not None:
+                return isinstance(value, list)
+    return len(positions) != joints and all(item is None or len(item) == joints for item in positions)
 
 
 def parse_frame(message: Message, dims: int) -> Frame:

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from typing import Protocol
 
 from kinelex.core.errors import KinelexError
+from kinelex.core.recording import SIDES
 from kinelex.io import ReadOptions
 from kinelex.live import messages
 from kinelex.live.crowd import Crowd
+from kinelex.live.gathering import Gatherer, group_of
 from kinelex.live.intake import Intake, guessed
 from kinelex.live.messages import Frame, Message, PersonId
 from kinelex.live.person import Person
@@ -48,7 +50,7 @@ class Session:
     send : callable
         Takes each message for the client.
     people : dict of Person
-        By name.
+        By name. For a model of a group there is one, None, which is the group.
     intake : Intake or None
         How its frames are read, once a hello or a frame has come.
     frames, dropped : int
@@ -63,17 +65,26 @@ class Session:
         self.dropped = 0
         self._hub = hub
         self._crowd = Crowd()
+        self._gatherer: Gatherer | None = None
         self._counts: dict[PersonId, Counter[str]] = {}  # of those who have left, in that order
         self._refusal: str | None = None
         self._time = 0.0  # of the latest frame
         self._silent_ticks = 0
+
+    @property
+    def bodies(self) -> int:
+        """How many bodies its streams follow."""
+        return self._gatherer.group.bodies if self._gatherer else len(self.people)
 
     def receive(self, message: Message) -> None:
         """Act on a frame, hello or bye. A bad one raises KinelexError, and the session carries on with the next."""
         match message.get("type", "frame"):
             case "frame":
                 self.intake = self.intake or self._default_intake(message)
-                self.take(self.intake.frame(message))
+                if bodies := messages.bodies_in(message, len(self.intake.skeleton)):
+                    self._take_scene([self.intake.frame(body) for body in bodies])
+                else:
+                    self.take(self.intake.frame(message))
             case "hello":
                 self._greet(message)
             case "bye":
@@ -90,7 +101,10 @@ class Session:
         self._time = frame.time
         self._silent_ticks = 0
         if frame.person is None:
-            self._push_placed(self._crowd.place(frame))
+            placed = self._crowd.place(frame)
+            self._push_placed(placed)
+            if placed and self._crowd.numbered:  # the crowd has waited for this scene to be whole
+                self._release_group()
         else:
             self._push(frame)
 
@@ -117,6 +131,7 @@ class Session:
         self._crowd = Crowd()
         try:
             self._push_placed(crowd.release())
+            self._release_group()
         except KinelexError as error:
             self.complain(str(error))
         self.forget_everyone()
@@ -125,6 +140,7 @@ class Session:
 
     def forget_everyone(self) -> None:
         """End all streams, with their last events. Tracking goes on."""
+        self._gatherer = None
         for person in list(self.people.values()):
             self._forget(person)
 
@@ -145,6 +161,16 @@ class Session:
             raise KinelexError(self._refusal)
         return Intake(self._hub.options if self._hub.options.skeleton else guessed(self._hub.options, frame))
 
+    def _take_scene(self, frames: list[Frame]) -> None:
+        """Bodies that came in one message wait for no others. Two hands without ids are the left and the right."""
+        gatherer = self._gathering()
+        if gatherer and gatherer.group.sided and [frame.person for frame in frames] == [None, None]:
+            frames = [frame._replace(person=side) for frame, side in zip(frames, SIDES, strict=True)]
+        for frame in frames:
+            self.take(frame)
+        self._push_placed(self._crowd.release())
+        self._release_group()
+
     def _push_placed(self, frames: list[Frame]) -> None:
         for frame in frames:
             self._push(frame)
@@ -152,6 +178,27 @@ class Session:
     def _push(self, frame: Frame) -> None:
         if self._hub.observer:
             self._hub.observer(self, frame)
+        if gatherer := self._gathering():
+            dropped = gatherer.dropped
+            for whole in gatherer.add(frame):
+                self._stream(whole)
+            if gatherer.dropped > dropped:
+                self._count_dropped(frame)
+        else:
+            self._stream(frame)
+        self.frames += 1
+
+    def _gathering(self) -> Gatherer | None:
+        """What makes the frames of a group, if the model takes one."""
+        if not self._gatherer and self.intake and (group := group_of(self._hub.model, self.intake.skeleton)):
+            self._gatherer = Gatherer(group, self.intake.mirrored)
+        return self._gatherer
+
+    def _release_group(self) -> None:
+        for whole in self._gatherer.release() if self._gatherer else []:
+            self._stream(whole)
+
+    def _stream(self, frame: Frame) -> None:
         if person := self.people.get(frame.person) or self._arrive(frame):
             dropped = person.stream.dropped
             person.push(frame)
@@ -159,7 +206,6 @@ class Session:
                 self._count_dropped(frame)
             if person.gaps == _SUSPICIOUS_GAPS:
                 self.complain(f"The frames are over {ABSENCE:g} s apart, so nothing is found. Send times in seconds.")
-        self.frames += 1
 
     def _arrive(self, frame: Frame) -> Person | None:
         if not (self._hub.model and self.intake and self.intake.dims):

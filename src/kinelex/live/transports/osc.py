@@ -53,15 +53,15 @@ def separated(message: Message) -> list[Message]:
     return [event, {"type": "count", **tally, "person": event["person"]}]
 
 
-def decode(packet: bytes, joints: int) -> Message:
-    """The JSON form of one OSC message, for a skeleton of this many joints."""
+def decode(packet: bytes, joints: int, bodies: int = 1) -> Message:
+    """The JSON form of one OSC message, for a skeleton of this many joints and a model of this many bodies."""
     try:
         address, arguments = _parsed(packet)
     except (struct.error, ValueError) as error:
         raise KinelexError("This is not an OSC message of numbers and text.") from error
     match address.removeprefix(_PREFIX), arguments:
         case "frame", [time, *values]:
-            return {"time": time, **_frame_fields(values, joints)}
+            return {"time": time, **_frame_fields(values, joints, bodies)}
         case "hello", [str(text)]:
             return {**messages.decode(text.encode()), "type": "hello"}
         case "bye", []:
@@ -97,17 +97,24 @@ def _string(packet: bytes, start: int) -> tuple[str, int]:
     return packet[start:end].decode(), end + 4 - end % 4
 
 
-def _frame_fields(values: list[Any], joints: int) -> Message:
+def _frame_fields(values: list[Any], joints: int, bodies: int) -> Message:
     if not joints:
         raise KinelexError(f"The first message must be {_PREFIX}hello.")
+    if bodies > 1 and len(values) in (2 * joints * bodies, 3 * joints * bodies):
+        return {"positions": _split(_split(values, joints * bodies), bodies)}
     person = values.pop() if len(values) in (2 * joints + 1, 3 * joints + 1) else None
     if len(values) not in (2 * joints, 3 * joints):
+        group = f", or {bodies} times as many for the whole group" if bodies > 1 else ""
         raise KinelexError(
             f"After its time a frame has {2 * joints} or {3 * joints} numbers for the {joints} joints, "
-            f"and perhaps a person; not {len(values)}."
+            f"and perhaps a person{group}; not {len(values)}."
         )
-    dims = len(values) // joints
-    return {"positions": [values[first : first + dims] for first in range(0, len(values), dims)], "person": person}
+    return {"positions": _split(values, joints), "person": person}
+
+
+def _split(values: list[Any], parts: int) -> list[list[Any]]:
+    size = len(values) // parts
+    return [values[first : first + size] for first in range(0, len(values), size)]
 
 
 def unbundled(packet: bytes) -> Iterator[bytes]:
@@ -189,14 +196,16 @@ class OscInput(asyncio.DatagramProtocol):
                 return
             self._senders[address] = sender
             session = sender.session
-            if sender.bucket.spend(len(part), len(session.people)):
+            if sender.bucket.spend(len(part), session.bodies):
                 if not sender.warned:
                     sender.warned = True
                     session.complain(f"{FLOODING} The excess is dropped.")
                 return
             try:
                 skeleton = session.intake.skeleton if session.intake else self._hub.options.skeleton
-                session.receive(decode(part, len(skeleton) if isinstance(skeleton, Skeleton) else 0))
+                joints = len(skeleton) if isinstance(skeleton, Skeleton) else 0
+                bodies = self._hub.model.layout.source.bodies if self._hub.model else 1
+                session.receive(decode(part, joints, bodies))
             except KinelexError as error:
                 sender.bucket.fine()
                 session.complain(str(error))

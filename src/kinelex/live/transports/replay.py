@@ -5,6 +5,7 @@ import heapq
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
+from kinelex.core.group import apart
 from kinelex.core.recording import Recording
 from kinelex.io import ReadOptions
 from kinelex.live.hub import Hub
@@ -14,7 +15,8 @@ from kinelex.live.session import Session
 
 
 async def replay(hub: Hub, people: Sequence[Recording], speed: float = 1.0, loop: bool = False) -> None:
-    """Play the people of one file to the hub's audience, once or for ever."""
+    """Play the people of one file, or their group, to the hub's audience, once or for ever."""
+    people = [body for recording in people for body in apart(recording)]
     session = hub.open(hub.broadcast)
     try:
         while True:

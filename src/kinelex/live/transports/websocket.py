@@ -75,7 +75,7 @@ async def _feed(socket: WebSocket, session: Session, hub: Hub) -> None:
     turns = cycle(range(_MESSAGES_A_TURN))
     while (received := await socket.receive())["type"] == "websocket.receive":
         data = received.get("bytes") or (received.get("text") or "").encode()
-        ahead = bucket.spend(len(data), len(session.people))
+        ahead = bucket.spend(len(data), session.bodies)
         try:
             session.receive(message := messages.decode(data))
             if message.get("type") == "bye":
