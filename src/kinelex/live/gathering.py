@@ -97,7 +97,7 @@ class Gatherer:
         if not scene:
             return []
         time = scene[0].time
-        seen = [frame for frame in scene if _shows_somebody(frame)]
+        seen = [frame for frame in scene if frame.shows_somebody]
         placed = self._place_hands(seen) if self.group.sided else self._place_bodies(seen, time)
         shown = self._held(time) | placed if len(scene) == len(seen) == 1 else placed
         self._latest |= placed
@@ -117,7 +117,7 @@ class Gatherer:
 
     def _repeats(self, frame: Frame, other: Frame) -> bool:
         """Trackers do give both hands one name now and then, so those count as two unless they coincide."""
-        if frame.person != other.person or not (_shows_somebody(frame) and _shows_somebody(other)):
+        if frame.person != other.person or not (frame.shows_somebody and other.shows_somebody):
             return False
         return not (self.group.sided and leaps(frame.pose, other.pose))
 
@@ -197,7 +197,7 @@ class Gatherer:
 
     def _check_side(self, frame: Frame) -> None:
         self._knows_sides = self._knows_sides or self._side(frame) is not None
-        if not self._knows_sides and _shows_somebody(frame):
+        if not self._knows_sides and frame.shows_somebody:
             raise KinelexError(
                 'The model tells a left hand from a right one. Send each with its "person": "Left" or "Right".'
             )
@@ -207,10 +207,6 @@ def group_of(model: StreamModel | None, member: Skeleton) -> Group | None:
     """The group that a model takes, made of a tracker's bodies. None for a model of single bodies."""
     source = model.layout.source if model else None
     return Group(member, source.bodies, source.sided) if isinstance(source, Group) else None
-
-
-def _shows_somebody(frame: Frame) -> bool:
-    return bool(np.isfinite(frame.pose).any())
 
 
 def _size(pose: Floats) -> float:

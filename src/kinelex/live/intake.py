@@ -62,5 +62,5 @@ class Intake:
 
 def guessed(options: ReadOptions, frame: Message) -> ReadOptions:
     """With no hello and no model, the skeleton is told from the number of joints, as for a file without names."""
-    frame = max(bodies_in(frame, 0) or [frame], key=lambda body: bool(body.get("positions")))
+    frame = next((body for body in bodies_in(frame, 0) or () if body["positions"]), frame)
     return replace(options, skeleton=by_count(parse_frame(frame, 3).pose[None], [*IN_IMAGES, *IN_SPACE]))

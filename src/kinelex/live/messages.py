@@ -42,6 +42,11 @@ class Frame(NamedTuple):
     pose: Floats
     person: PersonId
 
+    @property
+    def shows_somebody(self) -> bool:
+        """Whether any joint is seen."""
+        return bool(np.isfinite(self.pose).any())
+
 
 def decode(data: bytes) -> Message:
     """The JSON object in one line or WebSocket message."""
@@ -115,7 +120,7 @@ def _lists_bodies(positions: list[Any], joints: int) -> bool:
         for value in item:
             if value is not None:
                 return isinstance(value, list)
-    return len(positions) != joints and all(item is None or len(item) == joints for item in positions)
+    return joints != len(positions) <= MAX_PEOPLE and all(item is None or len(item) == joints for item in positions)
 
 
 def parse_frame(message: Message, dims: int) -> Frame:

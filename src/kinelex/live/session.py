@@ -166,7 +166,8 @@ class Session:
         gatherer = self._gathering()
         if gatherer and gatherer.group.sided and [frame.person for frame in frames] == [None, None]:
             frames = [frame._replace(person=side) for frame, side in zip(frames, SIDES, strict=True)]
-        for frame in frames:
+        telling = [frame for frame in frames if frame.person is not None or frame.shows_somebody]
+        for frame in telling or frames[:1]:
             self.take(frame)
         self._push_placed(self._crowd.release())
         self._release_group()
