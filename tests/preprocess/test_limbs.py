@@ -5,7 +5,7 @@ import pytest
 
 from kinelex import Skeleton
 from kinelex.core.presets import PRESETS
-from kinelex.descriptors.signature.path import MOST_LIMBS, find_limbs
+from kinelex.preprocess.limbs import MOST_LIMBS, find_limbs
 
 
 def test_a_kinect_body_is_a_trunk_two_arms_and_two_legs():
