@@ -148,7 +148,12 @@ def test_a_new_id_takes_over_at_once_even_after_a_frame_beside_the_old():
 def test_bodies_on_clocks_of_their_own_are_seen_together():
     assert gathered([(0, "a", 1), (0.0004, "b", 2), (0.03, "b", 4), (0.02, "a", 3)]) == [[1, 2], [3, 4]]
     in_turns = [(0, "a", 1), (0.02, "b", 2), (0.04, "a", 3), (0.06, "b", 4), (0.3, "b", 5)]
-    assert gathered(in_turns) == [[1, 0], [1, 2], [3, 2], [3, 4], [0, 5]]
+    assert gathered(in_turns) == [[1, 0], [0, 2], [3, 2], [3, 4], [0, 5]]
+
+
+def test_a_body_that_the_tracker_lost_is_not_held():
+    frames = [(0, "a", 1), (0, "b", 2), (0.01, "a", 1), (0.01, "b", 2), (0.03, "a", 3), (0.06, "b", 4), (0.09, "a", 5)]
+    assert gathered(frames) == [[1, 2], [1, 2], [3, 0], [0, 4], [5, 0]]
 
 
 def test_hands_go_by_their_names():

@@ -21,6 +21,8 @@ _SAME_MOMENT = 0.002  # some senders read their clock again for each body
 _OUT_OF_STEP = 0.1  # between the frames of bodies that each have a clock of their own
 _HANDOVER = 0.25  # for which a tracker may show one body under both its old id and its new one
 _MEMORY = 30.0  # for which a body out of sight keeps its standing
+
+_MOST_TURNS = 10
 _MOST_REMEMBERED = 4 * MAX_PEOPLE
 
 
@@ -61,7 +63,8 @@ class Gatherer:
         self._scene: list[Frame] = []
         self._standings: dict[PersonId, _Standing] = {}  # the body seen most recently comes last
         self._latest: dict[int, Frame] = {}  # in each place
-        self._out_of_step: set[int] = set()  # the places whose latest frame was a scene of its own
+        self._placed_last: set[int] = set()
+        self._turns = 0  # how much more often, lately, bodies took turns than shared a scene
         self._full_at = -math.inf
         self._knows_sides = False
 
@@ -99,9 +102,9 @@ class Gatherer:
         time = scene[0].time
         seen = [frame for frame in scene if frame.shows_somebody]
         placed = self._place_hands(seen) if self.group.sided else self._place_bodies(seen, time)
-        shown = self._held(time) | placed if len(scene) == len(seen) == 1 else placed
+        self._count_turns(set(placed), len(scene))
+        shown = self._held(time) | placed if self._turns > 1 else placed
         self._latest |= placed
-        self._out_of_step = set(shown) if len(scene) == 1 else set()
 
         poses = np.full((self.group.bodies, *(seen or scene)[0].pose.shape), np.nan, np.float32)
         for place, frame in shown.items():
@@ -121,10 +124,16 @@ class Gatherer:
             return False
         return not (self.group.sided and leaps(frame.pose, other.pose))
 
+    def _count_turns(self, places: set[int], frames: int) -> None:
+        if frames > 1:
+            self._turns = max(self._turns - 1, -_MOST_TURNS)
+        elif places and self._placed_last and places != self._placed_last:
+            self._turns = min(self._turns + 1, _MOST_TURNS)
+        self._placed_last = places
+
     def _held(self, time: float) -> dict[int, Frame]:
         """Bodies that take turns to be sent stay as they were until their next turn."""
-        latest = {place: self._latest[place] for place in self._out_of_step}
-        return {place: frame for place, frame in latest.items() if abs(time - frame.time) <= _OUT_OF_STEP}
+        return {place: frame for place, frame in self._latest.items() if abs(time - frame.time) <= _OUT_OF_STEP}
 
     def _place_bodies(self, seen: list[Frame], time: float) -> dict[int, Frame]:
         standings = {frame.person: self._standing(frame.person, time) for frame in seen}
