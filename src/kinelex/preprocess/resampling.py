@@ -30,14 +30,14 @@ class CausalResampler:
     """Resamples one person's frames to `rate` ticks a second, in the joints and axes of `layout`.
 
     A tick comes out with the first frame at or after it, interpolated between that frame and the one before.
-    A lost joint moves along with the rest of the body, and is NaN only until it is first seen.
+    A lost joint moves along with the rest of its body, and is NaN only until it is first seen.
     """
 
     def __init__(self, layout: Layout, rate: float) -> None:
         joints = len(layout.skeleton)
         room = _BLOCK + int(layout.absence * rate) + 2
         self.timing = (float(rate), layout.longest_gap, layout.flicker, layout.absence)
-        self.bodies = layout.skeleton.interchangeable
+        self.group = (layout.skeleton.bodies, layout.skeleton.interchangeable > 1)
         self.frames = np.empty((room, joints, layout.dims), np.float32)
         self.seen = np.empty((room, joints), np.bool_)
         self.pose = np.empty((joints, layout.dims), np.float32)
@@ -66,7 +66,7 @@ class CausalResampler:
         The ticks are at the start of `frames` and `seen`. If no frame was used, the person has left: call `reset`.
         """
         state = (self.clock, self.pose, self.frames, self.seen)
-        return _resample(positions, times, sources, axes, self.bodies, self.timing, *state)
+        return _resample(positions, times, sources, axes, self.group, self.timing, *state)
 
 
 def tracklets(recording: Recording, layout: Layout, rate: float) -> Iterator[Tracklet]:
@@ -102,9 +102,10 @@ def labelled_tracklets(
 
 @kernel
 def _resample(
-    positions: Floats, times: Floats, sources: Ints, axes: Ints, bodies: int, timing: tuple[float, float, float, float],
-    clock: Floats, pose: Floats, frames: Floats, seen: Bools,
+    positions: Floats, times: Floats, sources: Ints, axes: Ints, group: tuple[int, bool],
+    timing: tuple[float, float, float, float], clock: Floats, pose: Floats, frames: Floats, seen: Bools,
 ) -> tuple[int, int]:  # fmt: skip
+    bodies, interchangeable = group
     rate, longest_gap, flicker, absence = timing
     sighted = clock[_SIGHTED:]
     written = 0
@@ -115,10 +116,12 @@ def _resample(
         # Trackers send zeros when they see nobody. One coordinate is usually enough to tell that they did not.
         if not (abs(positions[index, 0, 0]) > 0 or (np.abs(positions[index]) > 0).any()):
             frame[:] = np.nan
-        if bodies > 1:
+        if interchangeable:
             order_bodies(frame, pose, bodies)
-        if _carry_lost_joints(frame, pose, sighted, time):
-            clock[_PRESENT] = time
+        for body in range(bodies):
+            own = slice(body * len(pose) // bodies, (body + 1) * len(pose) // bodies)
+            if _carry_lost_joints(frame[own], pose[own], sighted[own], time):
+                clock[_PRESENT] = time
         if clock[_COUNT] > 0:
             clock[_STEP] = time - clock[_LATEST]
         elif clock[_PRESENT] == time:
