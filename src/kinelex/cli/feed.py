@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from kinelex.cli.options import Force
+from kinelex.core.limits import MAX_TRACKED
 
 
 def feed(
@@ -16,7 +17,7 @@ def feed(
     ] = "ws://127.0.0.1:8765",
     hands: Annotated[bool, Option("--hands", help="Track up to two hands instead of a body.")] = False,
     holistic: Annotated[bool, Option("--holistic", help="Track a body with its fingers.")] = False,
-    people: Annotated[int, Option(metavar="N", min=1, max=8, help="Track up to this many bodies.")] = 1,
+    people: Annotated[int, Option(metavar="N", min=1, max=MAX_TRACKED, help="Track up to this many bodies.")] = 1,
     mirrored: Annotated[bool, Option("--mirrored", help="The video shows a mirror image.")] = False,
     force: Force = False,
 ) -> None:

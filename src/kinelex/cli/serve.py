@@ -28,6 +28,7 @@ class Networking:
     port: Annotated[int, Option(metavar="PORT", min=0, max=65535, help="For WebSocket; 0 is any free one.")] = 8765
     osc_in: Annotated[int | None, Option(metavar="PORT", min=0, max=65535, help="Take frames as OSC too.")] = None
     osc_out: Annotated[str | None, Option(metavar="HOST:PORT", help="Send everybody's events as OSC.")] = None
+    osc_scores: Annotated[bool, Option("--osc-scores", help="Send each label's running score there too.")] = False
     token: Annotated[str | None, Option(metavar="TEXT", envvar="KINELEX_TOKEN", help="What clients must show.")] = None
     allow_origin: Annotated[
         list[str] | None, Option(metavar="URL", help="A web page that may connect, such as http://localhost:5173.")
@@ -46,6 +47,8 @@ class Networking:
     @contextmanager
     def sending(self, hub: "Hub") -> Iterator[None]:
         """Send the hub's events to --osc-out, if it is given, during the block."""
+        if self.osc_scores and not self.osc_out:
+            raise KinelexError("--osc-scores sends to the address of --osc-out. Give that too.")
         if not self.osc_out:
             yield
             return
@@ -54,6 +57,8 @@ class Networking:
 
         with closing(OscOutput(self.osc_out)) as output:
             hub.listeners.add(output)
+            if self.osc_scores:
+                hub.score_listeners.add(output)
             yield
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def show(
-    file: Annotated[Path, Argument(metavar="FILE", help="A recording.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A recording or a video.")],
     labelling: Labelling,
     tuning: Tuning,
     reading: Reading,
@@ -30,8 +30,9 @@ def show(
     end: Annotated[float | None, Option(metavar="SECONDS", help="Show up to this time.")] = None,
     force: Force = False,
 ) -> None:
-    """Play a recording as an animated skeleton, with its labels and detections on a timeline."""
+    """Play a recording as a skeleton, over its video if it has one, with its labels and detections on a timeline."""
     import kinelex as kx
+    from kinelex.io.video.files import video_of
     from kinelex.plot.playback import check_suffix
     from kinelex.project.files import labels_beside
     from kinelex.project.outputs import Content, check_outputs, replacing
@@ -52,8 +53,9 @@ def show(
             tracks["labelled" + whose] = labelled[person.person]
         if trained is not None and ((events := _detected(trained, person)) or person is people[0]):
             tracks["detected" + whose] = events
+    mirrored = bool(trained and trained.read_options.mirrored) if reading.mirrored is None else reading.mirrored
     with working("Drawing"), replacing(output):
-        kx.plot.show(_part(people, start, end), output, tracks)
+        kx.plot.show(_part(people, start, end), output, tracks, video=video_of(file), mirrored=mirrored)
     print_text(str(output))
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _SAVE = 'Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).'
-_TRACK = "Kinelex reads the joints that a pose tracker finds: run one, such as MediaPipe, and give its output."
+_TRACK = "Kinelex tracks one as a recording if its name ends as a video's does, in .mp4 say, or with --format video."
 _UNPACK = "Unpack it, and give the files in it."
 _EXPORT = "Export what it holds as CSV."
 _EXPORT_ARRAYS = "Save its joints as CSV or as a NumPy array."
@@ -32,7 +32,11 @@ _ZIP_MEMBERS = {
     "word/document.xml": f"a Word document. {_EXPORT}",
     "content.xml": "an OpenDocument file, such as .ods. Save it as .xlsx or CSV.",
 }
-_MEDIA = {"video": f"a video. {_TRACK}", "image": f"a picture. {_TRACK}", "audio": "sound, which holds no joints."}
+_MEDIA = {
+    "video": f"a video. {_TRACK}",
+    "image": "a picture. Kinelex reads videos, and the joints that a pose tracker finds.",
+    "audio": "sound, which holds no joints.",
+}
 _ARCHIVES = {
     ".gz": "gzip",
     ".bz2": "bzip2",

@@ -27,6 +27,7 @@ from kinelex.io.source import Source
 from kinelex.io.tables import key
 from kinelex.io.tables.storage import PARQUET, WORKBOOKS
 from kinelex.io.text import check_size
+from kinelex.io.video.files import is_video
 
 __all__ = ["Contents", "ReadOptions", "is_recording", "read", "read_file", "read_many", "read_together"]
 
@@ -63,14 +64,16 @@ def read(
     image_size: tuple[float, float] | None = None,
     mirrored: bool = False,
     format: str | None = None,
+    people: int | None = None,
 ) -> list[Recording]:
-    """Read a tracker's file, or its folder of frames. The options supply what the file cannot tell.
+    """Read a tracker's file, its folder of frames, or a video. The options supply what the file cannot tell.
 
     Parameters
     ----------
     path : path-like
     skeleton : Skeleton, str or path-like, optional
         The order of joints that have no names, or the bones of those that have: a preset's name or a skeleton file.
+        A video is tracked as "mediapipe-pose", unless this is "mediapipe-hand" or "mediapipe-holistic".
     fps : float, optional
         The frame rate of a file without a clock.
     up : {"auto", "y", "-y", "z", None}, default "auto"
@@ -81,13 +84,16 @@ def read(
         Whether the picture was flipped left to right before tracking.
     format : str, optional
         One of `FORMATS`, where it is not recognised.
+    people : int, optional
+        Up to how many bodies to track in a video. By default, one.
 
     Returns
     -------
     list of Recording
         One for each person, the main one first.
     """
-    return read_file(path, ReadOptions(to_skeleton(skeleton), fps, up, image_size, mirrored, format)).people
+    options = ReadOptions(to_skeleton(skeleton), fps, up, image_size, mirrored, format, people)
+    return read_file(path, options).people
 
 
 def read_file(
@@ -197,9 +203,9 @@ def _blaming(paths: list[Path], found: dict[Path, Contents | KinelexError]) -> I
 @despite_fork
 def _parse(path: Path, known: Knowledge) -> tuple[str, Poses]:
     skeleton = known.given.skeleton or known.remembered.skeleton
-    source = Source(path, len(skeleton) if isinstance(skeleton, Skeleton) else None)
+    source = Source(path, len(skeleton) if isinstance(skeleton, Skeleton) else None, known.tracking)
     check_size(path)
-    format = known.given.format or format_of(source) or known.remembered.format
+    format = "video" if is_video(path) else known.given.format or format_of(source) or known.remembered.format
     if not format and _is_only_a_clock(source):
         return "table", nobody(0)
     if not format:
@@ -229,7 +235,8 @@ def is_recording(path: str | os.PathLike[str]) -> bool:
     Returns
     -------
     bool
-        A damaged recording counts, so that reading it reports it. Label tables, notes, videos and models do not.
+        A damaged recording counts, so that reading it reports it. Label tables, notes and models do not.
+        Nor do videos, which may only go with a recording.
     """
     source = Source(path)
     if source.path.name.startswith((".", "~$")) and not source.is_folder:

@@ -11,18 +11,21 @@ from kinelex.core.errors import KinelexError
 from kinelex.io.tables import Head
 from kinelex.io.tables.storage import is_text
 from kinelex.io.text import open_text
+from kinelex.io.video.feeder import Tracking
 
+_ONE_BODY = Tracking()
 _OPENING_CHARACTERS = 2**18
 _FIRST_CHARACTERS = 2**10
 _JSON = re.compile(r'\s*(\[\s*([\[{\]]|null|"")|\{\s*["}]|""\s*[\r\n])')
 
 
 class Source:
-    def __init__(self, path: str | os.PathLike[str], joints: int | None = None) -> None:
+    def __init__(self, path: str | os.PathLike[str], joints: int | None = None, tracking: Tracking = _ONE_BODY) -> None:
         self.path = Path(path)
         self.suffix = self.path.suffix.lower()
         self.is_folder = os.path.isdir(path)  # noqa: PTH112 - unlike Path.is_dir, it never raises
         self.joints = joints  # how many the user's skeleton has, for files of bare numbers
+        self.tracking = tracking  # what to look for, in a video
 
     @cached_property
     def opening(self) -> str:

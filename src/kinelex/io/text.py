@@ -14,6 +14,7 @@ from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError
 from kinelex.core.limits import MAX_FILE_BYTES
 from kinelex.io.binary import describe, is_binary
+from kinelex.io.video.files import is_video
 
 _FLOAT = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE | re.ASCII)
 
@@ -26,7 +27,7 @@ def check_size(path: Path) -> None:
         raise KinelexError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
     if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
         raise KinelexError(f"{path} is a pipe or a device, which cannot be read twice. Save it to a file first.")
-    if status.st_size > MAX_FILE_BYTES:
+    if status.st_size > MAX_FILE_BYTES and not is_video(path):  # a video is never in memory
         raise KinelexError(f"{path} is larger than {MAX_FILE_BYTES >> 30} GB, the limit for one file. Split it.")
 
 

@@ -1,1 +1,1 @@
-"""Live frames in, events out: the server, its transports, the studio page and the feeder."""
+"""Live frames in, events out: the server, its transports and the studio page."""

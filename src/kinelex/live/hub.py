@@ -36,6 +36,8 @@ class Hub:
     sessions : set of Session
     listeners : set of callable
         They hear every start, cancel and event.
+    score_listeners : set of callable
+        They hear everybody's running scores.
     audience : set of callable
         They hear those of the sources that have no way back: OSC and replays.
     complaint : str or None
@@ -49,6 +51,7 @@ class Hub:
         self.options = expected(model, given or ReadOptions())
         self.sessions: set[Session] = set()
         self.listeners: set[Send] = set()
+        self.score_listeners: set[Send] = set()
         self.audience: set[Send] = set()
         self.complaint: str | None = None
         self.observer: Callable[[Session, Frame], None] | None = None

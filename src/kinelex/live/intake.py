@@ -14,6 +14,7 @@ from kinelex.io.inference.axes import is_upright_picture, standing_axis, usual_u
 from kinelex.io.inference.camera import are_fractions
 from kinelex.io.inference.joints import IN_IMAGES, IN_SPACE, by_count
 from kinelex.live.messages import Frame, Message, bodies_in, parse_frame
+from kinelex.live.points import PointReader
 
 
 class Intake:
@@ -27,10 +28,11 @@ class Intake:
         self.dims: int | None = None
         self.mirrored = options.mirrored
         self._options = options
+        self._points = PointReader()
         self._image_size = options.image_size
 
     def frame(self, message: Message) -> Frame:
-        time, pose, person = frame = parse_frame(message, self.dims or 3)
+        time, pose, person = frame = parse_frame(message, self.dims or 3, self._points)
         if len(pose) != len(self.skeleton):
             raise KinelexError(
                 f"The frame has {len(pose)} joints, but {self.skeleton.name or 'the skeleton'} has "

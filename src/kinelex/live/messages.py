@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,10 +12,10 @@ import numpy as np
 from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError
 from kinelex.core.event import Event
-from kinelex.core.limits import MAX_JOINTS, MAX_PEOPLE
+from kinelex.core.limits import MAX_PEOPLE
 from kinelex.core.skeleton import Skeleton
 from kinelex.io import ReadOptions
-from kinelex.io.inference.missing import hide_placeholders
+from kinelex.live.points import PointReader
 
 MAX_MESSAGE_BYTES = 256 * 1024  # room for the most joints that a skeleton may have
 MAX_NAME_LENGTH = 100
@@ -82,6 +83,12 @@ def event(event: Event, person: PersonId, count: int) -> Message:
     return {**action("event", event, person), "extent": event.extent, "count": count}
 
 
+def scores(by_label: Mapping[Any, float], time: float, person: PersonId) -> Message:
+    """The `scores` message: how much one person's latest movement looks like each label."""
+    rounded = {label: round(score, 4) for label, score in by_label.items()}
+    return {"type": "scores", "time": time, "scores": rounded, "person": person}
+
+
 def listed(pose: Floats) -> list[list[float] | None]:
     """A pose as the `positions` of a frame."""
     return [joint if math.isfinite(sum(joint)) else None for joint in pose.tolist()]
@@ -119,16 +126,17 @@ def _lists_bodies(positions: list[Any], joints: int) -> bool:
             return False
         for value in item:
             if value is not None:
-                return isinstance(value, list)
+                return isinstance(value, list | dict)
     return joints != len(positions) <= MAX_PEOPLE and all(item is None or len(item) == joints for item in positions)
 
 
-def parse_frame(message: Message, dims: int) -> Frame:
+def parse_frame(message: Message, dims: int, points: PointReader | None = None) -> Frame:
     """A checked frame. `dims` is for a frame in which no joint is seen, and which so cannot tell."""
     time = message.get("time")
     if not isinstance(time, float | int) or isinstance(time, bool) or not abs(time) < _LATEST_TIME:
         raise KinelexError(f'A frame needs its "time" in seconds, not {time!r:.40}.')
-    return Frame(float(time), _pose(message.get("positions"), dims), _person(message.get("person")))
+    pose = (points or PointReader()).pose(message.get("positions"), dims)
+    return Frame(float(time), pose, _person(message.get("person")))
 
 
 def parse_hello(message: Message, defaults: ReadOptions) -> ReadOptions:
@@ -136,30 +144,13 @@ def parse_hello(message: Message, defaults: ReadOptions) -> ReadOptions:
     given = {name: message[name] for name in ("skeleton", "up", "image_size", "mirrored") if name in message}
     if "skeleton" in given:
         given["skeleton"] = _skeleton(given["skeleton"]) or defaults.skeleton
-    if given.get("mirrored") not in (True, False, None):
-        raise KinelexError(f'"mirrored" is true or false, not {given["mirrored"]!r:.40}.')
+    for flag in ("mirrored", "scores"):
+        if message.get(flag) not in (True, False, None):
+            raise KinelexError(f'"{flag}" is true or false, not {message[flag]!r:.40}.')
     try:
         return replace(defaults, **given)
     except OverflowError as error:
         raise KinelexError("The image size is too large.") from error
-
-
-def _pose(positions: Any, dims: int) -> Floats:
-    pose = None
-    if isinstance(positions, list) and 0 < len(positions) <= MAX_JOINTS:
-        try:
-            if None in positions:
-                unseen = [None] * len(next(filter(None, positions), range(dims)))
-                positions = [unseen if joint is None else joint for joint in positions]
-            with np.errstate(over="ignore"):
-                pose = np.array(positions, np.float32)
-        except (TypeError, ValueError, OverflowError):
-            pass
-    if pose is None or pose.shape[1:] not in ((2,), (3,)):
-        raise KinelexError('"positions" is a list with [x, y, z] or [x, y] for each joint, or null for one not seen.')
-    if [0] * pose.shape[1] in positions:
-        hide_placeholders(pose[None])
-    return pose
 
 
 def _person(person: object) -> PersonId:

@@ -11,6 +11,7 @@ from kinelex.models.stream import Stream
 from kinelex.preprocess.layout import ABSENCE
 
 _AT_REST = 0.25  # seconds that must have followed an action for it to count as over, rather than cut off
+_SCORE_PERIOD = 0.095  # seconds: ten a second, even on a clock that wavers
 
 
 class Person:
@@ -44,6 +45,7 @@ class Person:
         self.silent_ticks = 0
         self._report = report
         self.counts = counts
+        self._scored_at: float | None = None
         self._announced: Event | None = None
         self._told_early: list[Event] = []  # during a silence; the stream has yet to settle them
 
@@ -60,6 +62,17 @@ class Person:
         if current and not self._announced and not self._told_as(current):
             self._announced = current
             self._report(messages.action("start", current, self.name))
+
+    def due_scores(self) -> Message | None:
+        """The `scores` message for the latest frame, unless one was given just before."""
+        if self._scored_at is not None and abs(self.time - self._scored_at) < _SCORE_PERIOD:
+            return None
+        self._scored_at = self.time
+        return messages.scores(self.stream.scores, self.time, self.name)
+
+    def last_scores(self) -> Message:
+        """All zeros, so that nothing which follows the scores stays as it was when this person left."""
+        return messages.scores(dict.fromkeys(self.stream.scores, 0.0), self.time, self.name)
 
     def tell_finished(self) -> None:
         """Report the actions that are over, but that the stream would settle only with more frames."""

@@ -33,6 +33,7 @@ class SessionHost(Protocol):
     model: StreamModel | None
     options: ReadOptions
     listeners: set[Send]
+    score_listeners: set[Send]
     complaint: str | None
     observer: "Callable[[Session, Frame], None] | None"
 
@@ -53,6 +54,8 @@ class Session:
         By name. For a model of a group there is one, None, which is the group.
     intake : Intake or None
         How its frames are read, once a hello or a frame has come.
+    wants_scores : bool
+        Whether the client is sent its people's running scores.
     frames, dropped : int
         How many frames came, and how many of them were out of time.
     """
@@ -61,6 +64,7 @@ class Session:
         self.send = send
         self.people: dict[PersonId, Person] = {}
         self.intake: Intake | None = None
+        self.wants_scores = False
         self.frames = 0
         self.dropped = 0
         self._hub = hub
@@ -155,6 +159,7 @@ class Session:
             self._refusal = f"The hello was refused: {error}"
             raise KinelexError(self._refusal) from None
         self.intake = intake
+        self.wants_scores = bool(hello.get("scores", self.wants_scores))
 
     def _default_intake(self, frame: Message) -> Intake:
         if self._refusal:  # its frames would be misread
@@ -203,6 +208,7 @@ class Session:
         if person := self.people.get(frame.person) or self._arrive(frame):
             dropped = person.stream.dropped
             person.push(frame)
+            self._tell_scores(person.due_scores)
             if person.stream.dropped > dropped:
                 self._count_dropped(frame)
             if person.gaps == _SUSPICIOUS_GAPS:
@@ -223,6 +229,7 @@ class Session:
 
     def _forget(self, person: Person) -> None:
         del self.people[person.name]
+        self._tell_scores(person.last_scores)
         person.leave()
         self._counts[person.name] = person.counts
         if len(self._counts) > MAX_STREAMS:
@@ -233,6 +240,13 @@ class Session:
         if self.dropped.bit_count() == 1:  # ever more rarely
             text = f"Dropped a frame at {round(frame.time, 6)} s: its time is negative, repeated or backward"
             self.complain(f"{text} ({self.dropped} so far).")
+
+    def _tell_scores(self, make: Callable[[], Message | None]) -> None:
+        """The message is made only if somebody asks for it."""
+        askers = self._hub.score_listeners | {self.send} if self.wants_scores else self._hub.score_listeners
+        if askers and (message := make()):
+            for send in askers:
+                send(message)
 
     def _report(self, message: Message) -> None:
         self.send(message)

@@ -25,7 +25,7 @@ def from_format_1(document: Document) -> Document:
     return {
         "version": 2,
         "estimator": _setting(estimator),
-        "read_options": _kept(estimator.get("read_options_", defaults)),
+        "read_options": _kept(estimator.get("read_options_", defaults)) | {"people": None},
         "model": _model(estimator),
     }
 

@@ -85,6 +85,7 @@ READ_OPTIONS = Record(
     image_size=OrNone(Many(NUMBER)),
     mirrored=FLAG,
     format=OrNone(TEXT),
+    people=OrNone(WHOLE),
 )
 LAYOUT = Record(
     Layout,

@@ -74,7 +74,8 @@ const Kinelex = (() => {
 
     /** Draw people, each { pose, bones: [[joint, joint], ...] as indices, colour?, caption? }. */
     draw(people) {
-      const { context, width, height, ink } = surface(this.canvas);
+      const paper = surface(this.canvas);
+      const { width, height } = paper;
       const [cos, sin] = [Math.cos(this.yaw), Math.sin(this.yaw)];
       const middle = this.low.map((low, axis) => (low + this.high[axis]) / 2);
       const [wide, tall, deep] = this.low.map((low, axis) => this.high[axis] - low);
@@ -83,6 +84,23 @@ const Kinelex = (() => {
         const [x, y, z] = this.upright(point).map((value, axis) => (value - middle[axis]) * (isFinite(scale) ? scale : 0));
         return [width / 2 + cos * x + sin * z, 0.53 * height - y];
       };
+      this.drawPeople(paper, people, place);
+    }
+
+    /** Draw the current picture of a video, and on it people whose x and y are fractions of that picture. */
+    drawOver(video, people) {
+      const paper = surface(this.canvas);
+      const scale = Math.min(paper.width / video.videoWidth, paper.height / video.videoHeight);
+      const wide = scale * video.videoWidth;
+      const tall = scale * video.videoHeight;
+      const place = ([x, y]) => [paper.width / 2 + (x - 0.5) * wide, paper.height / 2 + (y - 0.5) * tall];
+      paper.context.drawImage(video, ...place([0, 0]), wide, tall);
+      paper.context.fillStyle = "#fff4"; // a veil, so that they show on any picture
+      paper.context.fillRect(...place([0, 0]), wide, tall);
+      this.drawPeople(paper, people, place);
+    }
+
+    drawPeople({ context, width, height, ink }, people, place) {
       people.forEach((person, index) => {
         const points = person.pose.map((point) => point && place(point));
         const seen = points.filter(Boolean);

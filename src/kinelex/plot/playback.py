@@ -6,11 +6,19 @@ from pathlib import Path
 
 from kinelex.core.errors import KinelexError, note
 from kinelex.core.recording import Recording
+from kinelex.plot.backdrop import backdrop
 from kinelex.plot.pages import write_page
 from kinelex.plot.scene import Scene, Tracks
 
 
-def show(people: Recording | Sequence[Recording], path: str | os.PathLike[str], tracks: Tracks | None = None) -> None:
+def show(
+    people: Recording | Sequence[Recording],
+    path: str | os.PathLike[str],
+    tracks: Tracks | None = None,
+    *,
+    video: str | os.PathLike[str] | None = None,
+    mirrored: bool = False,
+) -> None:
     """Write recordings as an animated skeleton.
 
     Parameters
@@ -21,6 +29,10 @@ def show(people: Recording | Sequence[Recording], path: str | os.PathLike[str], 
         An .html, for a player that needs no other file, or a .gif.
     tracks : dict of str to list of Event, optional
         Rows of events for the timeline, as in {"detected": events}.
+    video : str or path, optional
+        The video that they were tracked from. A page plays it behind them, by a link; a GIF has no video.
+    mirrored : bool, default False
+        Whether they were read with `mirrored`, and so are the mirror image of that video.
     """
     people = [people] if isinstance(people, Recording) else people
     suffix = check_suffix(path)
@@ -43,9 +55,9 @@ def show(people: Recording | Sequence[Recording], path: str | os.PathLike[str], 
     facts += [f"{scene.end - scene.start:.1f} s at {main.fps:.3g} fps" if main.fps else f"{len(main)} frames"]
     labels = sorted({str(event.label) for events in scene.tracks.values() for event in events})
     subtitle = " · ".join(facts)
-    write_page(
-        "show", path, title=Path(main.title).name, subtitle=subtitle, notes=notes, labels=labels, scene=scene.packed()
-    )
+    behind = backdrop(scene, people, Path(video), Path(path), mirrored) if video else None
+    packed = scene.packed() | {"backdrop": behind}
+    write_page("show", path, title=Path(main.title).name, subtitle=subtitle, notes=notes, labels=labels, scene=packed)
 
 
 def check_suffix(path: str | os.PathLike[str]) -> str:

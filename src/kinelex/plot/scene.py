@@ -19,7 +19,7 @@ Tracks = Mapping[str, Sequence[Event]]
 
 _ASSUMED_FPS = 30
 _UNSEEN = -32768  # in poses packed as 16-bit integers
-_FRAME_UNITS = 8000  # packed units across the framed part of space, which leaves room around it
+FRAME_UNITS = 8000  # packed units across the framed part of space, which leaves room around it
 
 
 class Body(NamedTuple):
@@ -37,6 +37,8 @@ class Scene:
     start: float
     end: float
     extent: Floats  # the framed part's size along each axis; the largest is 1
+    centre: Floats  # of the framed part, upright and in the recordings' units
+    size: float  # its largest, in those units
     timed: bool  # whether the clock is in seconds, or else in frames
     stride: int  # one frame in this many was kept
 
@@ -51,19 +53,21 @@ class Scene:
         poses = [_upright(person, stride) for person in visible]
         low, high = _bounds(poses)
         size = float((high - low).max()) or 1.0
+        centre = (low + high) / 2
         bodies = [
             Body(
                 "" if len(visible) == 1 else f"person {index + 1 if person.person is None else person.person}",
                 person.skeleton.bone_indices,
                 person.clock[::stride],
-                (pose - (low + high) / 2) / size,
+                (pose - centre) / size,
                 stride / (person.fps or 1),
             )
             for index, (person, pose) in enumerate(zip(visible, poses, strict=True))
         ]
         start = min(float(person.clock[0]) for person in people)
         end = max(float(person.clock[-1]) + 1 / (person.fps or 1) for person in people)
-        return cls(bodies, tracks or {}, start, end, (high - low) / size, people[0].times is not None, stride)
+        timed = people[0].times is not None
+        return cls(bodies, tracks or {}, start, end, (high - low) / size, centre, size, timed, stride)
 
     @property
     def pace(self) -> float:
@@ -77,15 +81,13 @@ class Scene:
             "end": self.end,
             "pace": self.pace,
             "unit": "s" if self.timed else "frames",
-            "extent": (self.extent * _FRAME_UNITS).tolist(),
+            "extent": (self.extent * FRAME_UNITS).tolist(),
             "tracks": packed_tracks(self.tracks, marked),
             "bodies": [
                 body._asdict()
                 | {
                     "times": _base64(body.times - self.start, "<f4"),
-                    "poses": _base64(
-                        np.nan_to_num((body.poses * _FRAME_UNITS).clip(-32767, 32767), nan=_UNSEEN), "<i2"
-                    ),
+                    "poses": _base64(np.nan_to_num((body.poses * FRAME_UNITS).clip(-32767, 32767), nan=_UNSEEN), "<i2"),
                 }
                 for body in self.bodies
             ],

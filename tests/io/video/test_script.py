@@ -85,6 +85,13 @@ def test_every_container_gives_all_frames_in_order_from_zero(film, tmp_path, suf
     assert [spot_in(picture) for picture in pictures] == WALK
 
 
+def test_a_playlist_under_a_videos_name_opens_no_other_file(film, tmp_path):
+    film(tmp_path / "other.mp4", red=WALK[:2])
+    (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
+    with pytest.raises(ValueError, match="no video"):
+        list(feeder.VideoFile(tmp_path / "list.mp4"))
+
+
 def hands_at(*hands):
     """MediaPipe's result for hands that are (x, label, score), each 10 pixels long in a picture of 100."""
     return Fields(

@@ -96,3 +96,14 @@ def test_a_browser_shows_the_token_once(start, hub, client):
 def test_a_port_in_use_is_explained(start, hub, kinelex, model_file):
     result = kinelex("serve", model_file, "--port", start(hub).port)
     assert result.status == 2 and "Try another --port" in result.err
+
+
+def test_the_terminal_says_once_which_page_was_refused_and_what_would_allow_it(start, hub, client, recwarn):
+    port = start(hub).port
+    for origin in ("http://localhost:5173", "http://localhost:5173", "null", "http://two words"):
+        with pytest.raises(InvalidStatus):
+            client(port, origin=origin)
+    page, file, odd = (str(each.message) for each in recwarn if each.category is kx.KinelexWarning)
+    assert page.endswith("--allow-origin http://localhost:5173")
+    assert "http.server" in file and "null" not in file and "two words" not in odd
+    assert client(start(hub, origins=("http://localhost:5173",)).port, origin="http://localhost:5173").finish()

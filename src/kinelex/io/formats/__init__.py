@@ -22,6 +22,7 @@ from kinelex.io.formats import (
     sleap,
     trc,
     tuple_table,
+    video,
     wide_table,
     yolo,
 )
@@ -42,7 +43,7 @@ class Format(Protocol):
 
 # In the order in which they are tried: binary files before any text is decoded, and the particular before the general.
 _FOLDERS: dict[str, Format] = {"openpose": openpose, "yolo": yolo, "numpy": arrays}
-_BY_SUFFIX: dict[str, Format] = {"c3d": c3d, "numpy": arrays, "bvh": bvh, "ntu": ntu}
+_BY_SUFFIX: dict[str, Format] = {"video": video, "c3d": c3d, "numpy": arrays, "bvh": bvh, "ntu": ntu}
 _HDF5: dict[str, Format] = {"sleap": sleap, "deeplabcut": deeplabcut}
 _JSON: dict[str, Format] = {
     "pykinect": pykinect,

@@ -35,7 +35,7 @@ def point_list(node: Any, flat: bool = False) -> PointList | None:
     if isinstance(node, PointList):
         return node
     if isinstance(node, dict) and isinstance(node.get("x"), list) and isinstance(node.get("y"), list):
-        fields = _fields(node)
+        fields = fields_of(node)
         return PointList(np.array([node[field] for field in fields], np.float32).T, fields, None)
     if isinstance(node, dict):
         named = {name: item for name, item in node.items() if is_point(item) and "box" not in name}
@@ -123,7 +123,7 @@ def _points(items: list[Any], labels: tuple[str, ...] | None) -> PointList:
     first = next(filter(None, items))
     if isinstance(first, list):
         return PointList(np.array([item or [None] * len(first) for item in items], np.float32), None, labels)
-    fields = _fields(first)
+    fields = fields_of(first)
     if labels is None and (label := next((key for key in _LABELS if key in first), None)):
         items = list(filter(None, items))
         labels = _shared(tuple(str(item[label]) for item in items))
@@ -133,7 +133,8 @@ def _points(items: list[Any], labels: tuple[str, ...] | None) -> PointList:
     return PointList(values, tuple(field.lower() for field in fields), labels)
 
 
-def _fields(point: dict[str, Any]) -> tuple[str, ...]:
+def fields_of(point: dict[str, Any]) -> tuple[str, ...]:
+    """Its keys for x and y, and for z and a confidence if it has them."""
     keys = {key.lower(): key for key in point}
     measure = next((name for name in LEAST_CONFIDENCE if name in keys), None)
     return tuple(keys[name] for name in ("x", "y", "z", measure) if name in keys)

@@ -5,6 +5,7 @@ What the user gives comes first, then what the format states, then what a model 
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from kinelex.io.inference.clock import likely_unit, note_unit
 from kinelex.io.inference.joints import sample_of
 from kinelex.io.inference.skeleton import in_order, skeleton_of
 from kinelex.io.poses import Poses
+from kinelex.io.video.feeder import HAND, JOINTS, Tracking
 
 _POSES_JUDGED = 256
 _FRAMES_THAT_SHOW_A_UNIT = 10
@@ -55,6 +57,14 @@ class Knowledge:
     @property
     def mirrored(self) -> bool:
         return self.given.mirrored or self.remembered.mirrored
+
+    @cached_property
+    def tracking(self) -> Tracking:
+        """For a video: the tracker with most of the joints that the user asks for or a model needs; else a body's."""
+        wanted = self.given.skeleton or self.remembered.skeleton or (self.precedent and self.precedent.skeleton)
+        joints = set(wanted.joints if isinstance(wanted, Skeleton) else ())
+        skeleton = max(JOINTS, key=lambda name: len(joints.intersection(JOINTS[name])))
+        return Tracking(skeleton, 1 if skeleton == HAND else self.given.people or self.remembered.people or 1)
 
 
 @dataclass(frozen=True)

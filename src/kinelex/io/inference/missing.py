@@ -23,9 +23,9 @@ def hide_unsure(positions: Floats, confidence: Floats, least: float, joints: Int
     if not unsure.any():
         return
     if joints is None:
-        unsure &= ~_never_filled_in(np.fmax.reduce(confidence, axis=0) > 0)
+        unsure &= ~never_filled_in(np.fmax.reduce(confidence, axis=0) > 0)
     else:
-        unsure &= ~_never_filled_in(np.bincount(joints, confidence > 0) > 0)[joints]
+        unsure &= ~never_filled_in(np.bincount(joints, confidence > 0) > 0)[joints]
     positions.reshape(-1, positions.shape[-1])[np.flatnonzero(unsure)] = np.nan
 
 
@@ -63,7 +63,7 @@ def _count_from_own_corner(positions: Floats, zeros: Bools) -> bool:
     return bool((corners == 0).any() and not (np.abs(corners) > 0).any())
 
 
-def _never_filled_in(rated: Bools) -> Bools:
+def never_filled_in(rated: Bools) -> Bools:
     """Of joints that never have a confidence above 0, whole hands and the face: MediaPipe rates only the body."""
     if not rated.any():
         return ~rated

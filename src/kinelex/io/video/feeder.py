@@ -21,6 +21,7 @@ from __future__ import annotations
 
 import argparse
 import csv
+import errno
 import json
 import math
 import sys
@@ -120,11 +121,14 @@ class VideoFile:
     def __iter__(self) -> Iterator[Picture]:
         import av
 
+        closed = {"protocol_whitelist": "none"}  # a playlist under a video's name gets to open nothing
         try:
-            with Path(self.path).open("rb") as file, av.open(file, "r", metadata_errors="ignore") as container:
-                yield from self._pictures(container)
-        except av.FFmpegError as error:
-            raise ValueError(f"{self.path}: it is damaged, or no video ({error.strerror}).") from error
+            with Path(self.path).open("rb") as file, av.open(file, options=closed, metadata_errors="ignore") as video:
+                yield from self._pictures(video)
+        except (av.FFmpegError, OSError) as error:
+            if not isinstance(error, av.FFmpegError) and error.errno != errno.EINVAL:
+                raise  # the disk's fault, which may pass
+            raise ValueError(f"{self.path}: it is damaged, or no video that can be read.") from error
 
     def _pictures(self, container: Any) -> Iterator[Picture]:
         stream = container.streams.best("video")
@@ -164,8 +168,8 @@ class VideoFile:
 
 def _as_shown(frame: Any, pixel_shape: Fraction) -> tuple[tuple[int, int], Any]:
     """The size and pixels of a frame: camcorders store it squeezed, and phones as their sensor lies."""
-    width = round(frame.width * pixel_shape)
-    height = frame.height
+    width = round(frame.width * max(pixel_shape, 1))
+    height = round(frame.height / min(pixel_shape, 1))
     scale = min(1, LONGEST_SIDE / max(width, height))
     pixels = frame.to_ndarray(format="rgb24", width=math.ceil(width * scale), height=math.ceil(height * scale))
     matrix = frame.side_data.get("DISPLAYMATRIX")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 VIDEO_SUFFIXES = tuple(".mp4 .m4v .mov .webm .mkv .avi .mpg .mpeg .mts .m2ts .wmv .3gp".split())
 
+_DEEPEST = 3  # levels of folders that a tree of poses and its twin of videos may have
 # What trackers add to the name of the video.
 _TRACKER_SUFFIX = re.compile(r"(dlc_.*|deepcut_.*|[_.-](keypoints|landmarks|poses?|json|analysis|predictions))$")
 # Folders that say what kind of file they hold, and not whose or which.
@@ -35,7 +36,7 @@ def video_of(recording: Path) -> Path | None:
     -------
     Path or None
         The recording itself if it is a video. Otherwise the video that has its name, less what trackers add to that.
-        It may lie beside the recording, or in a folder such as videos/ beside it or beside its poses/.
+        It may lie beside the recording, or in a folder such as videos/: videos/bob/ goes with poses/bob/.
     """
     if is_video(recording):
         return recording
@@ -60,10 +61,15 @@ def names_a_kind(folder: str) -> bool:
 
 
 def _folders_near(folder: Path) -> Iterator[Path]:
-    tops = [folder, folder.absolute().parent] if names_a_kind(folder.absolute().name) else [folder]
-    for top in tops:
-        yield top
-        yield from (path for path in _listing(top) if names_a_kind(path.name) and path.is_dir())
+    """For poses/bob: itself, poses/bob/videos, bob, videos/bob, and so on."""
+    yield from _with_kinds(folder)
+    whole = Path(os.path.abspath(folder))  # noqa: PTH100 - links are left as they are
+    if kind := next((above for above in [whole, *whole.parents][:_DEEPEST] if names_a_kind(above.name)), None):
+        yield from (top / whole.relative_to(kind) for top in _with_kinds(kind.parent))
+
+
+def _with_kinds(folder: Path) -> list[Path]:
+    return [folder, *(path for path in _listing(folder) if names_a_kind(path.name) and path.is_dir())]
 
 
 def _by_preference(videos: Iterable[Path]) -> list[Path]:

@@ -1,5 +1,6 @@
 """Who may talk to the server."""
 
+import re
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,9 +11,11 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from kinelex.core.errors import KinelexError
+from kinelex.core.errors import KinelexError, note
 
 _COOKIE = "kinelex_token"
+_MOST_NOTES = 100
+_ORIGIN = re.compile(r"[a-z][a-z+.-]{0,30}://[\w.:\[\]-]{1,260}", re.ASCII)  # and so safe to paste into a shell
 _HEADERS = [
     (b"content-security-policy", b"default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"),
     (b"x-content-type-options", b"nosniff"),
@@ -64,7 +67,7 @@ class Access:
         else:
             foreign = origin not in (f"http://{host}", f"https://{host}", *self.origins)
         if foreign:
-            return "Other web pages may not use this server, unless --allow-origin names them."
+            return f"Other web pages may not use this server. {_remedy(origin)}"
         bearer = headers.get("authorization", "").removeprefix("Bearer ")
         shown = request.query_params.get("token"), bearer, unquote(request.cookies.get(_COOKIE, ""))
         return None if any(map(self.accepts, shown)) else "This server needs its token. Add ?token=... to the address."
@@ -75,6 +78,7 @@ def guarded(app: ASGIApp, access: Access) -> ASGIApp:
     # Only the first address that a browser opens carries the token; the cookie shows it for the rest.
     cookie = f"{_COOKIE}={quote(access.token or '', safe='')}; Path=/; HttpOnly; SameSite=Strict"
     headers = _HEADERS + ([(b"set-cookie", cookie.encode())] if access.token else [])
+    told: set[str] = set()
 
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -83,6 +87,9 @@ def guarded(app: ASGIApp, access: Access) -> ASGIApp:
             await send(message)
 
         refusal = access.refusal(HTTPConnection(scope))
+        if refusal and refusal not in told and len(told) < _MOST_NOTES:
+            told.add(refusal)
+            note(f"Refused a client. {refusal}")  # a browser tells its page only that the connection failed
         if scope["type"] == "websocket":
             await (send({"type": "websocket.close"}) if refusal else app(scope, receive, send))
         elif refusal:
@@ -98,6 +105,17 @@ def is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return host == "localhost" or ip_address(host).is_loopback
     return False
+
+
+def _remedy(origin: str | None) -> str:
+    if origin in ("null", "file://"):  # any site can pass for these, so they are never suggested
+        return (
+            "A page that is opened as a file has no address to allow. Serve its folder with "
+            "python -m http.server --bind 127.0.0.1, and start this with --allow-origin http://127.0.0.1:8000"
+        )
+    if origin and _ORIGIN.fullmatch(origin):
+        return f"If {origin} is yours, start this with --allow-origin {origin}"
+    return "--allow-origin names one that may."
 
 
 def _names_loopback(host_header: str) -> bool:

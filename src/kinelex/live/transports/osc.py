@@ -44,7 +44,15 @@ def encode(message: Message) -> bytes:
 
 
 def separated(message: Message) -> list[Message]:
-    """An `event`'s count and extent follow in a message of their own, since its arguments end in an optional one."""
+    """The message as several with flat arguments, of which only the last, `person`, is optional.
+
+    Each label's score has its own, and an `event`'s count and extent follow it.
+    """
+    if message["type"] == "scores":
+        return [
+            {"type": "score", "label": label, "time": message["time"], "score": score, "person": message["person"]}
+            for label, score in message["scores"].items()
+        ]
     if message["type"] != "event":
         return [message]
     event = {key: value for key, value in message.items() if key not in ("count", "extent")}
@@ -170,7 +178,7 @@ class _Sender:
 
 
 class OscInput(asyncio.DatagramProtocol):
-    """Each address that sends is one client. Its errors go back to it, and its events to the hub's audience.
+    """Each address that sends is one client. Its errors and scores go back to it, and its events to the hub's audience.
 
     Parameters
     ----------
@@ -214,10 +222,11 @@ class OscInput(asyncio.DatagramProtocol):
         def send(message: Message) -> None:
             if message["type"] == "error":
                 self._note(message["message"])
-            if message["type"] not in ("error", "bye"):
+            if message["type"] not in ("error", "bye", "scores"):
                 self._hub.broadcast(message)
             elif not self._transport.is_closing() and not self._transport.get_write_buffer_size():
-                self._transport.sendto(encode(message), address)
+                for part in separated(message):
+                    self._transport.sendto(encode(part), address)
 
         try:
             if self._access.token and not self._access.accepts(decode(packet, 0).get("token")):

@@ -8,6 +8,7 @@ from kinelex.live import messages
 from kinelex.live.messages import Message
 
 MAX_WAITING = 1_000
+_BEHIND = 100  # messages waiting, from which on scores are skipped: they would crowd out events
 
 
 class Outbox:
@@ -21,6 +22,8 @@ class Outbox:
 
     def put(self, message: Message) -> None:
         """Queue a message, without waiting."""
+        if len(self._waiting) >= _BEHIND and message.get("type") == "scores":
+            return
         self._lost += len(self._waiting) == MAX_WAITING
         self._waiting.append(message)
         self._changed.set()

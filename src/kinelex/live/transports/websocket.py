@@ -31,13 +31,15 @@ def routes(hub: Hub) -> list[BaseRoute]:
                 session = hub.open(send)
             except KinelexError as error:
                 return send(messages.error(str(error)))
+            session.wants_scores = _asks_for_scores(socket)
             try:
                 await _feed(socket, session, hub)
             finally:
                 hub.close(session)
 
     async def listener(socket: WebSocket) -> None:
-        async with _connected(socket, hub.listeners):
+        groups = [hub.listeners, hub.score_listeners] if _asks_for_scores(socket) else [hub.listeners]
+        async with _connected(socket, *groups):
             await socket.receive()  # a listener has nothing to say but goodbye
 
     async def signpost(request: Request) -> PlainTextResponse:
@@ -46,9 +48,13 @@ def routes(hub: Hub) -> list[BaseRoute]:
     return [WebSocketRoute("/", tracker), WebSocketRoute("/events", listener), Route("/", signpost)]
 
 
+def _asks_for_scores(socket: WebSocket) -> bool:
+    return socket.query_params.get("scores", "0").lower() not in ("0", "false")
+
+
 @asynccontextmanager
-async def _connected(socket: WebSocket, group: set[Send]) -> AsyncIterator[Send]:
-    """Accept a client as a member of `group`, and give the function that sends to it without ever waiting."""
+async def _connected(socket: WebSocket, *groups: set[Send]) -> AsyncIterator[Send]:
+    """Accept a client as a member of `groups`, and give the function that sends to it without ever waiting."""
     outbox = Outbox()
 
     async def deliver() -> None:
@@ -59,11 +65,13 @@ async def _connected(socket: WebSocket, group: set[Send]) -> AsyncIterator[Send]
 
     await socket.accept()
     delivery = asyncio.create_task(deliver())
-    group.add(outbox.put)
+    for group in groups:
+        group.add(outbox.put)
     try:
         yield outbox.put
     finally:
-        group.remove(outbox.put)
+        for group in groups:
+            group.remove(outbox.put)
         outbox.close()
         with suppress(TimeoutError):
             await asyncio.wait_for(delivery, _LINGER_SECONDS)

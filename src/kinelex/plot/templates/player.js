@@ -43,7 +43,8 @@
   }
 
   function play(element) {
-    const { start, end, pace, unit, extent, tracks, bodies } = JSON.parse(element.dataset.scene);
+    const scene = JSON.parse(element.dataset.scene);
+    const { start, end, pace, unit, extent, tracks, bodies } = scene;
     const [stage, strip, toggle, slider, speed, clock] = ["stage", "strip", "toggle", "slider", "speed", "clock"].map(
       (name) => element.querySelector(`.${name}`),
     );
@@ -54,16 +55,26 @@
     view.include([extent.map((size) => -size / 2), extent.map((size) => size / 2)]);
     const timeline = strip && newTimeline(strip, { unit, gutter: gutterFor(tracks) });
     const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
-    let [time, playing, visible, before] = [start, !still, false, null];
+    const backdrop = scene.backdrop && new Backdrop(element, scene.backdrop, draw);
+    const rate = () => (playing && visible ? pace * (speed?.value ?? 1) : 0);
+    let time = start;
+    let playing = !still;
+    let visible = false;
+    let before = null;
 
     function draw() {
       const people = bodies.map((body, index) => ({
-        pose: poseAt(body, time - start),
+        pose: poseAt(body, (backdrop?.timeShown(time) ?? time) - start),
         bones: body.bones,
         caption: body.name,
         colour: element.dataset.colour ?? Kinelex.colour(index),
       }));
-      view.draw(people.filter(({ pose }) => pose));
+      const present = people.filter(({ pose }) => pose);
+      backdrop?.follow(time, rate());
+      if (!backdrop?.shown) view.draw(present);
+      else if (!backdrop.video.seeking) {
+        view.drawOver(backdrop.video, present.map((person) => ({ ...person, pose: backdrop.placed(person.pose) })));
+      }
       if (timeline) {
         const span = Math.min(end - start, IN_VIEW * pace);
         timeline.start = start + Math.min(Math.floor((time - start) / span) * span, end - start - span);
@@ -93,16 +104,16 @@
     }
 
     function step(now) {
-      if (playing && visible) {
-        time += (Math.min(now - (before ?? now), 200) / 1000) * pace * (speed?.value ?? 1);
-        seek(time > end ? start : time);
+      if (rate() && !(backdrop?.shown && backdrop.video.seeking)) {
+        time = backdrop?.leads ? backdrop.video.currentTime : time + (Math.min(now - (before ?? now), 200) / 1000) * rate();
+        seek(time >= end || (backdrop?.shown && backdrop.video.ended) ? start : time);
       }
       before = now;
       requestAnimationFrame(step);
     }
 
     onDrag(stage, (event) => {
-      if (extent[2] > 0) view.yaw += event.movementX / 100;
+      if (extent[2] > 0 && !backdrop?.shown) view.yaw += event.movementX / 100;
       draw();
     });
     if (timeline) onDrag(strip, (event) => seek(timeline.timeAt(event.offsetX)));
@@ -117,7 +128,10 @@
         else flip();
       });
     } else stage.ondblclick = flip;
-    new IntersectionObserver((changes) => (visible = changes.at(-1).isIntersecting)).observe(stage);
+    new IntersectionObserver((changes) => {
+      visible = changes.at(-1).isIntersecting;
+      backdrop?.follow(time, rate());
+    }).observe(stage);
     new ResizeObserver(draw).observe(stage);
     requestAnimationFrame(step);
   }

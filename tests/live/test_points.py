@@ -1,0 +1,55 @@
+"""A frame's points mean what they do in a file."""
+
+import json
+
+import numpy as np
+import pytest
+
+import kinelex as kx
+from kinelex.live.messages import bodies_in
+from kinelex.live.points import PointReader
+
+RANDOM = np.random.default_rng(0)
+ROWS = np.concatenate([RANDOM.uniform(0.2, 0.8, (6, 33, 3)), RANDOM.random((6, 33, 1))], axis=2)
+ROWS[4, :, 3] = 0
+FORMS = {
+    "MediaPipe": lambda x, y, z, v: {"x": x, "y": y, "z": z, "visibility": v},
+    "four numbers": lambda x, y, z, v: [x, y, z, v],
+    "never rated": lambda x, y, z, v: {"x": x, "y": y, "z": z, "visibility": 0},
+    "unrated": lambda x, y, z, v: {"X": x, "Y": y, "Z": z},
+    "flat with a score": lambda x, y, z, v: {"x": x, "y": y, "score": v},
+    "some null": lambda x, y, z, v: None if x > 0.7 else {"x": x, "y": y, "z": z, "visibility": v, "presence": 1},
+}
+
+
+@pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
+@pytest.mark.parametrize("form", FORMS)
+def test_points_are_read_as_in_a_file(tmp_path, form):
+    poses = [[FORMS[form](*point) for point in pose] for pose in ROWS.tolist()]
+    frames = [{"time": number / 30, "landmarks": pose} for number, pose in enumerate(poses)]
+    (tmp_path / "take.json").write_text(json.dumps(frames))
+    (take,) = kx.read(tmp_path / "take.json")
+    reader = PointReader()
+    np.testing.assert_array_equal([reader.pose(pose, 3) for pose in poses], take.positions)
+
+
+def test_a_bodys_hands_need_no_visibility():
+    body = [{"x": 1, "y": 2, "z": 3, "visibility": 0.31 if joint else 0.29} for joint in range(33)]
+    hands = [{"x": 1, "y": 2, "z": 3}] * 21 + [{"x": 1, "y": 2, "z": 3, "visibility": 0}] * 21
+    seen = np.isfinite(PointReader().pose(body + hands, 3)[:, 0])
+    assert seen.tolist() == [False] + [True] * 74
+
+
+def test_a_scene_may_list_bodies_of_such_points():
+    body = [{"x": 1, "y": 2}] * 33
+    assert bodies_in({"time": 0, "positions": body}, 33) is None
+    assert len(bodies_in({"time": 0, "positions": [body, body]}, 33)) == 2
+
+
+@pytest.mark.parametrize(
+    "points",
+    [[{"x": 1}], [{"x": 1, "y": 2}, [1, 2]], [[1, 2], {"x": 1, "y": 2}], [{"x": "a", "y": 2}], [[1] * 5], [{}], ["ab"]],
+)
+def test_other_forms_are_refused(points):
+    with pytest.raises(kx.KinelexError, match="a point for each joint"):
+        PointReader().pose(points, 3)
