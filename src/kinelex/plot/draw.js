@@ -87,16 +87,13 @@ const Kinelex = (() => {
       this.drawPeople(paper, people, place);
     }
 
-    /** Draw the current picture of a video, and on it people whose x and y are fractions of that picture. */
+    /** Draw people whose x and y are fractions of the picture of a video, which is fitted in behind the canvas. */
     drawOver(video, people) {
       const paper = surface(this.canvas);
       const scale = Math.min(paper.width / video.videoWidth, paper.height / video.videoHeight);
       const wide = scale * video.videoWidth;
       const tall = scale * video.videoHeight;
       const place = ([x, y]) => [paper.width / 2 + (x - 0.5) * wide, paper.height / 2 + (y - 0.5) * tall];
-      paper.context.drawImage(video, ...place([0, 0]), wide, tall);
-      paper.context.fillStyle = "#fff4"; // a veil, so that they show on any picture
-      paper.context.fillRect(...place([0, 0]), wide, tall);
       this.drawPeople(paper, people, place);
     }
 

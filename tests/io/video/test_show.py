@@ -29,7 +29,7 @@ def spot_and_bones(page):
     red = shot[..., 0]
     blue = shot[..., 2]
     middles = []
-    for colour in ((red > 200) & (blue < 60), (blue > 150) & (red < 100)):
+    for colour in ((red > 200) & (blue < 100), (blue > 150) & (red < 100)):
         places = np.argwhere(colour)[:, ::-1] - np.array(shot.shape[1::-1]) / 2
         middles.append(list(middle(places) * 120 / len(shot) + (80, 60)) if len(places) else None)
     return middles

@@ -2,8 +2,6 @@
 
 /** The video behind a scene (see backdrop.py), and the box that turns it off. `redraw` is told of each change. */
 class Backdrop {
-  static IN_STEP = 0.02; // seconds of playing by which the video may be ahead of the skeleton
-
   constructor(element, { axes, in_fractions: inFractions }, redraw) {
     const video = element.querySelector("video");
     Object.assign(this, { video, axes, inFractions, box: element.querySelector(".with-video") });
@@ -26,7 +24,7 @@ class Backdrop {
 
   /** The time for which to draw the skeleton: that of the picture at hand, which lags on a busy machine. */
   timeShown(time) {
-    return this.leads ? (this.pictureTime ?? time) : time;
+    return this.leads || (this.shown && this.video.seeking) ? (this.pictureTime ?? time) : time;
   }
 
   get shown() {
@@ -38,22 +36,26 @@ class Backdrop {
     return this.shown && !this.video.paused;
   }
 
-  /** Bring the video to a time, and have it play at this rate or, at 0, stand still. */
+  /** Have the video play on from a time at this rate or, at 0, stand still there. */
   follow(time, rate) {
     const { video } = this;
-    const plays = this.shown && rate > 0 && time < video.duration;
+    video.hidden = !this.shown;
+    const plays = this.shown && rate > 0 && time < video.duration && !(video.ended && time >= video.currentTime);
+    if (!plays) video.pause();
+    if (this.shown && video.paused && !video.seeking) this.jump(time);
     if (plays) video.playbackRate = rate;
     if (plays && video.paused) video.play().catch(() => {}); // if it may not play, it is stepped through
-    if (!plays) video.pause();
-    const lag = Math.abs(video.currentTime - Math.min(time, video.duration));
-    if (this.shown && !video.seeking && lag > (this.leads ? Backdrop.IN_STEP * rate : 1e-3)) video.currentTime = time;
   }
 
-  /** A packed pose, in fractions of the picture. */
-  placed(pose) {
+  jump(time) {
+    if (Math.abs(this.video.currentTime - Math.min(time, this.video.duration)) > 1e-3) this.video.currentTime = time;
+  }
+
+  /** A person with their packed pose in fractions of the picture. */
+  placed(person) {
     const sides = this.inFractions ? [1, 1] : [this.video.videoWidth, this.video.videoHeight];
     const place = (point) =>
       this.axes.map((axis, at) => (axis.factor * point[at] + axis.offset) / sides[at] + Number(axis.from_far_edge));
-    return pose.map((point) => point && place(point));
+    return { ...person, pose: person.pose.map((point) => point && place(point)) };
   }
 }

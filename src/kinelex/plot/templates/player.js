@@ -71,10 +71,8 @@
       }));
       const present = people.filter(({ pose }) => pose);
       backdrop?.follow(time, rate());
-      if (!backdrop?.shown) view.draw(present);
-      else if (!backdrop.video.seeking) {
-        view.drawOver(backdrop.video, present.map((person) => ({ ...person, pose: backdrop.placed(person.pose) })));
-      }
+      if (backdrop?.shown) view.drawOver(backdrop.video, present.map((person) => backdrop.placed(person)));
+      else view.draw(present);
       if (timeline) {
         const span = Math.min(end - start, IN_VIEW * pace);
         timeline.start = start + Math.min(Math.floor((time - start) / span) * span, end - start - span);
@@ -95,6 +93,7 @@
 
     function seek(to) {
       time = Math.min(end, Math.max(start, to));
+      if (backdrop?.leads) backdrop.jump(time);
       draw();
     }
 
@@ -105,8 +104,10 @@
 
     function step(now) {
       if (rate() && !(backdrop?.shown && backdrop.video.seeking)) {
-        time = backdrop?.leads ? backdrop.video.currentTime : time + (Math.min(now - (before ?? now), 200) / 1000) * rate();
-        seek(time >= end || (backdrop?.shown && backdrop.video.ended) ? start : time);
+        const elapsed = Math.min(now - (before ?? now), 200) / 1000;
+        time = backdrop?.leads ? backdrop.video.currentTime : time + elapsed * rate();
+        if (time >= end || (backdrop?.shown && backdrop.video.ended)) seek(start);
+        else draw();
       }
       before = now;
       requestAnimationFrame(step);
