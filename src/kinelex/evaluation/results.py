@@ -132,7 +132,7 @@ def _time_by_action(scores: events.StreamScores) -> list[dict[str, Any]]:
     seconds = scores.seconds_by_label()
     return [
         {"action": str(label), "labelled s": seconds[label][0], "detected s": seconds[label][1]}
-        | {"frame precision": tally.precision, "frame recall": tally.recall, "frame F1": tally.f1}
+        | {"precision": tally.precision, "recall": tally.recall, "frame F1": tally.f1}
         for label, tally in scores.frames_by_label().items()
     ]
 

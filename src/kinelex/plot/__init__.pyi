@@ -1,3 +1,5 @@
+from .budgets import ethogram as ethogram
+from .budgets import time_by_action as time_by_action
 from .figures import accuracy_by_subject as accuracy_by_subject
 from .figures import confusion_matrix as confusion_matrix
 from .figures import learning_curve as learning_curve

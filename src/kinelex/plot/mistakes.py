@@ -50,7 +50,8 @@ def in_streams(outcomes: list[events.Outcome]) -> list[Mistake]:
     misses = []
     for outcome in outcomes:
         pairs = events.match(outcome.truth, outcome.found, events.LOOSE)
-        true, found = {pair[0] for pair in pairs}, {pair[1] for pair in pairs}
+        true = {pair[0] for pair in pairs}
+        found = {pair[1] for pair in pairs}
         alarms += [(outcome, each) for index, each in enumerate(outcome.found) if index not in found]
         misses += [(outcome, each) for index, each in enumerate(outcome.truth) if index not in true]
     alarms.sort(key=lambda each: -each[1].score)
@@ -81,7 +82,8 @@ def _during(event: Event, others: Sequence[Event]) -> Event | None:
 
 
 def _around(outcome: events.Outcome, event: Event) -> list[tuple[str, dict[str, Any]]]:
-    start, end = event.start - _CONTEXT, event.end + _CONTEXT
+    start = event.start - _CONTEXT
+    end = event.end + _CONTEXT
     tracks = tracks_between(outcome, start, end)
     part = outcome.recording.between(start, end)
     return [("", Scene.of([part], tracks, _POINTS).packed(marked=[event]))] if len(part) else []

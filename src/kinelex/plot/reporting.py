@@ -18,19 +18,21 @@ from matplotlib.figure import Figure
 from kinelex.core.event import Event
 from kinelex.evaluation import events
 from kinelex.evaluation.clips import Predictions
-from kinelex.evaluation.experiment import ACCURACY, FALSE_ALARMS, Experiment
+from kinelex.evaluation.experiment import ACCURACY, FALSE_ALARMS, MACRO_F1, Experiment
 from kinelex.evaluation.holdout import labels_in
 from kinelex.evaluation.learning import LearningCurve
 from kinelex.evaluation.results import Results, Row, experiments_of
-from kinelex.plot import figures, mistakes
+from kinelex.plot import budgets, figures, mistakes
 from kinelex.plot.pages import write_page
 from kinelex.plot.scene import packed_tracks
 
 _MOST_TIMELINES = 12
 _STRETCH_SECONDS = 150
-_MOST_TILES = 6
+_MOST_ETHOGRAMS = 6
+_ETHOGRAM_ROWS = 60  # in all of them together, if there are more than two
+_MOST_TILES = 7
 _LEGIBLE_CLASSES = 22  # in a matrix that takes half the page
-_HEADLINES = (ACCURACY, f"event F1 at {events.STRICT}", FALSE_ALARMS, "median delay s", "called unknown %")
+_HEADLINES = (ACCURACY, f"event F1 at {events.STRICT}", MACRO_F1, FALSE_ALARMS, "median delay s", "called unknown %")
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class _Card:
     svg: str = ""
     table: Sequence[dict[str, Any]] = ()
     timelines: Sequence[dict[str, Any]] = ()
+    ethograms: Sequence[dict[str, str]] = ()
     legend: Sequence[str] = ()
     wide: bool = False
 
@@ -121,6 +124,9 @@ def _section(results: Results, experiment: Experiment, curve: LearningCurve | No
         once_each = list({outcome.recording: outcome for outcome in scores.outcomes}.values())
         table = tables.get("events_by_action", [])
         caption = f"Matched one to one at an overlap of {events.STRICT}."
+        if times := tables.get("time_by_action"):
+            cards += _time_cards(scores, times)
+            cards.append(_ethograms_card(once_each))
         cards += [_timelines_card(once_each), _Card("Events by action", caption, table=table, wide=not curve)]
         worst += mistakes.in_streams(once_each)
     if curve:
@@ -155,8 +161,36 @@ def _clip_cards(predictions: Predictions, runs: int) -> list[_Card]:
     return cards
 
 
+def _time_cards(scores: events.StreamScores, table: list[dict[str, Any]]) -> list[_Card]:
+    which = f" These are the {budgets.MOST_ROWS} longest of {len(table)}." if len(table) > budgets.MOST_ROWS else ""
+    figure = _svg(budgets.time_by_action(scores))
+    caption = "Each labelled frame counts once for each action."
+    if not math.isnan(scores.macro_f1):
+        caption += f" The mean F1 of the labelled actions is {scores.macro_f1:.2f}."
+    return [
+        _Card("Time by action", f"In the {scores.minutes:.1f} minutes that are labelled.{which}", figure),
+        _Card("Frames by action", caption, table=table),
+    ]
+
+
+def _ethograms_card(outcomes: list[events.Outcome]) -> _Card:
+    """Recordings from the worst to the best, evenly spaced in that order if there is no room for all."""
+    ranked = sorted((each for each in outcomes if each.frames_by_label), key=lambda each: each.frames().f1)
+    rows = max(len(each.frames_by_label) for each in ranked)
+    count = min(max(_ETHOGRAM_ROWS // rows, 2), _MOST_ETHOGRAMS, len(ranked))
+    shown = [ranked[round(place)] for place in np.linspace(0, len(ranked) - 1, count).tolist()]
+    ethograms = [
+        {"caption": f"{each.recording.title}: frame F1 {each.frames().f1:.2f}", "svg": _svg(budgets.ethogram(each))}
+        for each in shown
+    ]
+    caption = f"{count} of {len(ranked)} recordings, from the worst to the best. Very short bouts are paler."
+    if rows > budgets.MOST_ROWS:
+        caption += f" Each has the {budgets.MOST_ROWS} actions that last longest in it."
+    return _Card("Ethograms", caption, ethograms=ethograms, wide=True)
+
+
 def _timelines_card(outcomes: list[events.Outcome]) -> _Card:
-    stretches = [stretch for outcome in outcomes for stretch in _stretches(outcome)]
+    stretches = [stretch for outcome in outcomes for stretch in _stretches(outcome) if _is_labelled(stretch)]
     worst = sorted(stretches, key=lambda stretch: -len(stretch.unmatched))[:_MOST_TIMELINES]
     which = f"The {len(worst)} of {len(stretches)} stretches with most errors. " if len(worst) < len(stretches) else ""
     timelines = []
@@ -182,6 +216,10 @@ def _stretches(outcome: events.Outcome) -> list[_Stretch]:
         for stretch in stretches[max(bisect(cuts, event.start) - 1, 0) : bisect(cuts, event.end)]:
             stretch.unmatched.append(event)
     return stretches
+
+
+def _is_labelled(stretch: _Stretch) -> bool:
+    return any(start < stretch.end and end > stretch.start for start, end in stretch.outcome.labelled)
 
 
 def _svg(figure: Figure) -> Markup:
