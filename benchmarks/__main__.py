@@ -14,7 +14,7 @@ from benchmarks.harness import Result, Setting, measure
 from kinelex import KinelexWarning
 
 COLUMNS = ("Feature", "Interface", "Input", "Time", "Memory", "Peer or baseline", "Its time", "Ratio", "Target", "")
-SUPPORT = {"__main__", "counting", "harness", "inputs", "peak_finding", "peer_accuracy", "peers", "splitting"}
+SUPPORT = "__main__ boosted_trees counting harness inputs peak_finding peer_accuracy peers splitting".split()
 
 
 def main() -> int:

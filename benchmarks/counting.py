@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import kinelex as kx
+from benchmarks.harness import print_table
 from benchmarks.peak_finding import count_peaks, count_scores
 from benchmarks.splitting import FPS, labelled_takes
 from kinelex.evaluation.events import score_detector
@@ -115,6 +116,4 @@ def sets(data):
 if __name__ == "__main__":
     warnings.simplefilter("ignore", kx.KinelexWarning)
     for table in sys.argv[2:] or ["repcount", "sets"]:
-        for number, row in enumerate({"repcount": repcount, "sets": sets}[table](Path(sys.argv[1]))):
-            print("|", " | ".join(row), "|" + ("" if number else "\n" + "|---" * len(row) + "|"), flush=True)
-        print()
+        print_table({"repcount": repcount, "sets": sets}[table](Path(sys.argv[1])))

@@ -8,7 +8,7 @@ from itertools import count, islice
 import numpy as np
 
 import kinelex as kx
-from benchmarks.harness import Case
+from benchmarks.harness import Case, minutes_of
 from benchmarks.inputs import FPS, synthetic_streams
 from benchmarks.peers import MiniRocket, SlidingMiniRocket
 from kinelex.evaluation.events import Outcome, StreamScores
@@ -49,13 +49,15 @@ def _compared(name, train, test):
     def fit():
         ours.fit(train.recordings, train.annotations)
 
-    yield Case("Detector fit", "python", _size(name, train), fit, PEER, lambda: peer.fit(train), target=1, once=True)
+    yield Case(
+        "Detector fit", "python", minutes_of(name, train), fit, PEER, lambda: peer.fit(train), target=1, once=True
+    )
     if not hasattr(ours, "classes_"):  # the case above was filtered out
         fit(), peer.fit(train)
     yield Case(
         "Detector detect",
         "python",
-        _size(name, test),
+        minutes_of(name, test),
         detecting(ours),
         PEER,
         detecting(peer),
@@ -115,8 +117,3 @@ def _long_stream(corpus, seconds):
         "Stream all day", "python", size, lambda: push(0, seconds * FPS), "real time", float(seconds),
         once=True, most_megabytes=5, remark=remark,
     )  # fmt: skip
-
-
-def _size(name, corpus):
-    minutes = sum(recording.span[1] - recording.span[0] for recording in corpus.recordings) / 60
-    return f"{name}, {minutes:.0f} min"

@@ -13,7 +13,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -106,6 +106,19 @@ def python(*arguments: object) -> Job:
 def command(*arguments: object) -> Job:
     """A job that runs `kinelex` with these arguments."""
     return python("-c", "from kinelex.cli import main; main()", *arguments)
+
+
+def minutes_of(name: str, corpus: Corpus) -> str:
+    """The size of a case on long recordings."""
+    minutes = sum(recording.span[1] - recording.span[0] for recording in corpus.recordings) / 60
+    return f"{name}, {minutes:.0f} min"
+
+
+def print_table(rows: Iterable[Sequence[str]]) -> None:
+    """Print a header and rows in Markdown, each as soon as it is measured."""
+    for number, row in enumerate(rows):
+        print("|", " | ".join(row), "|" + ("" if number else "\n" + "|---" * len(row) + "|"), flush=True)
+    print()
 
 
 @cache
