@@ -102,6 +102,9 @@ class Labelling:
     tier: Tiers = None
     layout: Annotated[str | None, Option(metavar="A/B", help="What the folders name, as in subject/label.")] = None
     repetitions: Annotated[str | None, Option(metavar="N|auto", help="Split each take into its repetitions.")] = None
+    partial: Annotated[
+        bool, Option("--partial", help="Only some bouts are labelled: ignore the time that has no label.")
+    ] = False
 
     def load(self, data: Path, reading: Reading, model: "Model | None" = None) -> "Corpus":
         """The labelled recordings of a user's folder, or of a public dataset in its publisher's layout."""
@@ -112,14 +115,15 @@ class Labelling:
 
         reader = reading.reader(model)
         folder = data.parent if data.name == florence.FILE else data  # the one dataset that is a single file
-        if self == Labelling() and (name := datasets.recognise(folder)):
+        if self == Labelling(partial=self.partial) and (name := datasets.recognise(folder)):
             with working(f"Reading {name}"):
                 corpus = datasets.load(name, folder)
             is_group = corpus.recordings[0].skeleton.bodies > 1
             given = replace(reading, joints=None, together=None if is_group else reading.together)
             if unused := [key for key, value in vars(given).items() if value is not None]:
                 note(f"{data} is the dataset {name}, which has its own reader, so --{unused[0]} was not used.")
-            return Corpus([with_joints(each, reader.joints) for each in corpus.recordings], corpus.annotations)
+            corpus = Corpus([with_joints(each, reader.joints) for each in corpus.recordings], corpus.annotations)
+            return corpus.partly_labelled() if self.partial else corpus
         return project.load(
             data,
             reader,
@@ -127,6 +131,7 @@ class Labelling:
             tiers=self.tier or (),
             layout=self.layout,
             repetitions=self._repetitions(),
+            partial=self.partial,
             progress=lambda files: progress(files, "Reading"),
         )
 

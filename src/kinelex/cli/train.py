@@ -29,6 +29,7 @@ def train(
     from kinelex.persistence import save
     from kinelex.project.files import labels_beside
     from kinelex.project.outputs import Content, check_outputs, replacing
+    from kinelex.project.unlabelled import note_unlabelled_bouts
 
     inputs = [data, *(labelling.labels or labels_beside(data)), reading.skeleton]
     check_outputs([output], Content.MODEL, inputs, force)
@@ -39,6 +40,8 @@ def train(
     settings = training.settings([row["label"] for row in rows])
     with working("Training"):
         model = project.train(corpus, training.method, options=reader.options, joints=reader.joints, **settings)
+        if not labelling.partial:
+            note_unlabelled_bouts(corpus)
     with replacing(output):
         save(model, output)
     (print_json if as_json else print_table)(rows)

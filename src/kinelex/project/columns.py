@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from kinelex.core.alignment import nearest, stamps_of
-from kinelex.core.corpus import Example, labels_of
+from kinelex.core.corpus import Annotation, Example, labels_of
 from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.event import IGNORE, is_action, is_background
 from kinelex.core.recording import Recording
 from kinelex.io import Contents
 from kinelex.project.files import EVERYBODY, Reader, with_joints
@@ -19,7 +20,7 @@ def have_classes(folder: Path, files: Mapping[Path, Contents | KinelexError]) ->
     in_folder: dict[Path, set[str]] = {}
     for file, contents in files.items():
         for _, annotation in contents.examples if isinstance(contents, Contents) else ():
-            has_rest = not isinstance(annotation, str)
+            has_rest = not (isinstance(annotation, str) and is_action(annotation))
             in_folder.setdefault(file.parent, set()).update(labels_of(annotation), [""] * has_rest)
     if any(len(labels) > 1 for labels in in_folder.values()):
         return True
@@ -67,6 +68,17 @@ def examples_in(
             f"Of those seen together in {listing(crowded, 3)}, used only the main one. --person picks another, or all."
         )
     return examples
+
+
+def without_blanks(annotation: Annotation) -> Annotation:
+    """Without the background that stands for a take's blank cells: an empty list, or an Event around all the others."""
+    if isinstance(annotation, str):
+        return annotation
+    if not annotation:
+        return IGNORE
+    *others, last = annotation
+    is_around = all(last.start <= event.start and event.end <= last.end for event in others)
+    return (others or IGNORE) if is_background(last.label) and is_around else annotation
 
 
 def _differ_by_body(contents: Contents) -> bool:

@@ -1,16 +1,17 @@
 """From the marks of one track to its annotation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from kinelex.core.arrays import Floats
-from kinelex.core.corpus import Example, annotate, cut, labelled_span, shows_somebody
+from kinelex.core.arrays import Floats, Ints
+from kinelex.core.corpus import Example, cut, labelled_frames, labelled_span, shows_somebody
 from kinelex.core.errors import KinelexError, listing, note
-from kinelex.core.event import Event, FrameEvent
+from kinelex.core.event import BACKGROUND, Event, FrameEvent, is_action
 from kinelex.core.recording import Recording
-from kinelex.io.labels import Mark, is_background
+from kinelex.io.labels import Mark
 from kinelex.project.problems import Problems
 
 POINT_SECONDS = 1.0
@@ -21,12 +22,12 @@ ROUNDING_SECONDS = 0.0011  # ELAN and BORIS keep milliseconds
 def annotated(
     track: Recording, marks: Sequence[Mark], everyone: Sequence[Recording], problems: Problems
 ) -> Example | None:
-    """A track with what `marks` say of it, or None if they are about none of its frames.
+    """A track with what `marks` say of it, or None if they label none of its frames.
 
     `everyone` are the tracks of its file, which share their frame numbers.
     """
     marks = list(dict.fromkeys(marks))
-    whole = [mark for mark in marks if mark.start is None and not is_background(mark.label)]
+    whole = [mark for mark in marks if mark.start is None and is_action(mark.label)]
     if whole and len(marks) > 1:
         other = next(mark for mark in marks if mark is not whole[0])
         raise KinelexError(
@@ -52,19 +53,25 @@ def annotated(
     span = labelled_span(track, events)
     if track.times is not None and not len(track.between(*span)) and len(everyone) > 1:
         return None
-    return track, annotate(track, _seen_actions(track, events), span)
+    events = _without_unseen(track, events)
+    if any(is_action(event.label) for event in events):
+        return track, events
+    labelled = labelled_frames(track, events)
+    if labelled.all():
+        return track, []
+    return (track, events) if labelled.any() else None
 
 
-def _seen_actions(track: Recording, events: Sequence[Event]) -> list[Event]:
-    """The actions in which somebody is seen, in order."""
-    actions = sorted((event for event in events if not is_background(event.label)), key=lambda event: event.start)
+def _without_unseen(track: Recording, events: Sequence[Event]) -> list[Event]:
+    """The same Events, with background in place of each action in which nobody is seen."""
+    actions = sorted((event for event in events if is_action(event.label)), key=lambda event: event.start)
     if empty := {event: None for event in actions if not shows_somebody(cut(track, event))}:
         places = listing(f"{event.label!r} at {_moment(event)}" for event in empty)
         note(f"{track.title}: left out {places}, where nobody is seen.")
         actions = [event for event in actions if event not in empty]
     if overlaps := [_moment(later) for earlier, later in pairwise(actions) if later.start < earlier.end]:
         note(f"{track.title}: labels overlap at {listing(overlaps, 5)}. Each is kept whole as an example.")
-    return actions
+    return [replace(event, label=BACKGROUND) if event in empty else event for event in events]
 
 
 def _moment(event: Event) -> str:
@@ -126,6 +133,11 @@ class FileClock:
     def frame_at(self, seconds: float) -> int:
         """The number of the first frame from this time on."""
         return int(np.ceil(_along(seconds - ROUNDING_SECONDS, self.times[:-1], self._numbers, self.fps)))
+
+    def numbers_of(self, track: Recording) -> Ints:
+        """The number of each of a track's frames."""
+        numbers = np.interp(track.seconds, self.times[:-1], self._numbers) if len(track) else np.empty(0)
+        return numbers.round().astype(np.int64)
 
     def _seconds(self, bound: float, in_frames: bool) -> float:
         seconds = (

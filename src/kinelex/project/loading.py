@@ -7,13 +7,13 @@ from typing import Literal
 
 from kinelex.core.corpus import THROUGHOUT, Corpus, Example, annotate, labels_of
 from kinelex.core.errors import KinelexError, listing, note
-from kinelex.core.event import Event, FrameEvent
+from kinelex.core.event import Event, FrameEvent, is_action, is_ignored
 from kinelex.core.recording import Recording
 from kinelex.io import Contents, is_recording
 from kinelex.io.labels import READ_SUFFIXES, TABLE_NAMES, Mark, is_background, read_labels
 from kinelex.preprocess.repetitions import split_repetitions
 from kinelex.project.checks import misspellings, note_duplicates
-from kinelex.project.columns import examples_in, have_classes
+from kinelex.project.columns import examples_in, have_classes, without_blanks
 from kinelex.project.files import EVERYBODY, Reader, is_collection, labels_beside, survey, with_joints
 from kinelex.project.folders import marks_from_folders
 from kinelex.project.intervals import annotated
@@ -33,6 +33,7 @@ def load(
     tiers: Sequence[str] = (),
     layout: str | None = None,
     repetitions: Repetitions = None,
+    partial: bool = False,
     progress: Callable[[list[Path]], Iterable[Path]] = iter,
 ) -> Corpus:
     """The labelled recordings of a folder, or one recording with its labels.
@@ -52,6 +53,8 @@ def load(
         What the levels of folders name, as in "subject/label" or "*/label".
     repetitions : int or "auto", optional
         Split each recording that has one label throughout into this many examples.
+    partial : bool, default False
+        Whether only some of the bouts are labelled, so that the time without a label is "ignore" and not background.
     progress : callable, optional
         Takes the list of files and yields each, as tqdm does.
 
@@ -59,7 +62,7 @@ def load(
     -------
     Corpus
         Whole recordings, one for each labelled person of a file or for its group. `Corpus.labelled` cuts them to their
-        labelled spans.
+        labelled time.
 
     Raises
     ------
@@ -77,17 +80,22 @@ def load(
         marked = _marks_by_file(data, files, label_files, bool(given), tiers, problems)
         examples = _marked_examples(marked, reader.contents_of_all(sorted(marked), progress), reader, problems)
     else:
-        contents = reader.contents_of_all(files, progress)
         folder = data if is_collection(data) else data.parent
+        contents = reader.contents_of_all(_not_ignored(folder, files), progress)
         if not layout and have_classes(folder, contents):
             examples = examples_in(folder, contents, reader, problems)
             marks = (Mark("", label, place=take.title) for take, own in examples for label in labels_of(own))
             for message in misspellings(marks):
                 problems.add(message)
+            if partial:
+                examples = [(take, without_blanks(annotation)) for take, annotation in examples]
         else:
             examples = _marked_examples(_marks_of_folders(data, contents, layout), contents, reader, problems)
     problems.raise_any()
 
+    examples = [(take, annotation) for take, annotation in examples if not is_ignored(annotation)]
+    if partial:
+        examples = Corpus.of(examples).partly_labelled().examples
     if repetitions and not any(isinstance(annotation, str) for _, annotation in examples):
         note("--repetitions split nothing: it is for recordings that have one label throughout, without times.")
     corpus = Corpus.of(_split(example, repetitions) for example in examples)
@@ -107,10 +115,18 @@ def _find(data: Path, given: list[Path], tiers: Sequence[str]) -> tuple[list[Pat
     return files, given or found
 
 
+def _not_ignored(folder: Path, files: list[Path]) -> list[Path]:
+    """Those that are in no folder named "ignore"."""
+    kept = [file for file in files if not any(map(is_ignored, file.relative_to(folder).parent.parts))]
+    if len(kept) < len(files):
+        note(f"Left out {len(files) - len(kept)} of {len(files)} recordings, which are in a folder named ignore.")
+    return kept
+
+
 def _marked_examples(
     marked: Mapping[Path, list[Mark]], files: Mapping[Path, Contents | KinelexError], reader: Reader, problems: Problems
 ) -> list[Example]:
-    actions = [mark for marks in marked.values() for mark in marks if not is_background(mark.label)]
+    actions = [mark for marks in marked.values() for mark in marks if is_action(mark.label)]
     for message in misspellings(actions):
         problems.add(message)
     people = {}
@@ -242,7 +258,7 @@ def _split(example: Example, repetitions: Repetitions) -> Example:
     So are the take's start and end if the number is known. If not, they may hold repetitions that were missed.
     """
     take, label = example
-    if not repetitions or not isinstance(label, str):
+    if not repetitions or not isinstance(label, str) or not is_action(label):
         return example
     count = repetitions if isinstance(repetitions, int) else None
     events: Sequence[Event]

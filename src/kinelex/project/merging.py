@@ -6,8 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from kinelex.core.errors import KinelexError
+from kinelex.core.event import is_action
 from kinelex.core.recording import Recording
-from kinelex.io.labels import Mark, is_background
+from kinelex.io.labels import Mark
 from kinelex.project.intervals import ROUNDING_SECONDS
 
 
@@ -41,7 +42,7 @@ def merged(marks: Sequence[Mark], track: Recording) -> list[Mark]:
     distinct: dict[_Span, Mark] = {}
     for mark in marks:
         distinct.setdefault(_span(mark, track.fps), mark)
-    for earlier, later in pairwise(sorted(span for span in distinct if not is_background(span.label))):
+    for earlier, later in pairwise(sorted(span for span in distinct if is_action(span.label))):
         one = distinct[earlier]
         other = distinct[later]
         if one.source != other.source and earlier.label == later.label and later.start < earlier.end:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from kinelex.core.corpus import Corpus
+from kinelex.core.corpus import Corpus, labels_of
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.read_options import ReadOptions
 from kinelex.models import methods
@@ -38,7 +38,7 @@ def train(
     estimator
         Fitted, and ready for `kinelex.save`.
     """
-    if not any(annotation != [] for annotation in corpus.annotations):
+    if not any(map(labels_of, corpus.annotations)):
         raise KinelexError("No action is labelled in these recordings. Give at least one example.")
     source = corpus.recordings[0].skeleton
     corpus = Corpus([with_joints(recording, joints) for recording in corpus.recordings], corpus.annotations)
