@@ -7,6 +7,7 @@ from kinelex.models.detector.constants import LAYERS, WIDTH
 
 TICKS = 6
 BATCH = 2
+BODIES = 2
 FEATURES = 5
 STATES = 4
 
@@ -17,7 +18,7 @@ def case():
     network = backpropagation.untrained(FEATURES, STATES, random)
     return (
         network,
-        random.standard_normal((TICKS, BATCH, FEATURES), np.float32),
+        random.standard_normal((TICKS, BATCH, BODIES, FEATURES), np.float32),
         random.integers(STATES, size=(TICKS, BATCH)),
     )
 
@@ -28,7 +29,7 @@ def reference(matrices, features):
     memory = np.zeros((LAYERS, BATCH, WIDTH))
     rows = []
     for x in features:
-        x = np.maximum(x @ entering[:-1] + entering[-1], 0)
+        x = np.maximum(x @ entering[:-1] + entering[-1], 0).max(axis=1)
         for h, gate, mix in zip(memory, inner[:LAYERS], inner[LAYERS:], strict=True):
             z, news = np.split(x @ gate[:-1] + gate[-1], 2, axis=1)
             h += (0.5 + 0.5 * z / np.sqrt(4 + z**2)) * (np.maximum(news, 0) - h)

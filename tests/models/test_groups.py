@@ -11,7 +11,8 @@ def pairs():
     """Clips in which one of two people acts while the other stands beside them."""
     clips = kx.datasets.simulated.clips(subjects=3, fps=15)
     bystanders = [
-        clip.replace(positions=clip.positions[:1].repeat(len(clip), 0) + [1.5, 0, 0]) for clip in clips.recordings
+        clip.replace(positions=clip.positions[:1].repeat(len(clip), 0) + np.array([1.5, 0, 0]))
+        for clip in clips.recordings
     ]
     return list(zip(clips.recordings, bystanders, strict=True)), clips.labels
 

@@ -34,6 +34,7 @@ TUNINGS = [
     {"penalty": 0, "lag": 0},
     {"window": 7},
 ]
+LISTS_OF_EVENTS = {"events", "uneven", *map(str, TUNINGS)}
 
 
 def pinned(folder):
@@ -110,6 +111,19 @@ def outside(spans, events):
     return [event for event in events if not any(start < (event[1] + event[2]) / 2 < end for start, end in spans)]
 
 
+def take_out_poses(now, then, poses):
+    """0.1.0's held poses are now states: found within 0.2 s of then, and judged and shown once they have begun."""
+    for key in then.keys() & LISTS_OF_EVENTS:
+        held = [[each[:3] for each in side[key] if each[0] in poses and each[2] - each[1] > 1] for side in (now, then)]
+        assert held[0] == [pytest.approx(event, abs=0.2) for event in held[1]]
+        spans = [event[1:3] for event in now[key] + then[key] if event[0] in poses]
+        now[key] = outside(spans, now[key])
+        then[key] = outside(spans, then[key])
+    for shown in zip(now["current"], then["current"], strict=True):
+        if any(event and event[0] in poses for event, _ in shown):
+            shown[0][0] = shown[1][0] = None
+
+
 @pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_released_model_answers_as_it_did(path, tmp_path):
@@ -120,11 +134,13 @@ def test_a_released_model_answers_as_it_did(path, tmp_path):
     take = take_of(path.parent, then["take"])
     now = answers_of(kx.load(tmp_path / "again.klx"), take)
     answers = then["answers"]
-    for key in answers.keys() & {"events", "uneven", *map(str, TUNINGS)}:
+    for key in answers.keys() & LISTS_OF_EVENTS:
         runs = cut_by_rhythm(answers[key]) if isinstance(model, kx.Detector) else []
         assert len(now[key]) <= len(outside(runs, now[key])) + len(runs)
         now[key] = outside(runs, now[key])
         answers[key] = outside(runs, answers[key])
+    if poses := [label for label, kind in getattr(model, "kinds_", {}).items() if kind == "state"]:
+        take_out_poses(now, answers, poses)
     assert not differences(now, answers)
 
 

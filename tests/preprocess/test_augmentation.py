@@ -9,7 +9,7 @@ RECORDED = Postures(
     joints=np.float32([[[0, 0], [-1, 0], [1, 0]], [[0, 0], [-1, 2], [1, 0]]]),
     velocity=np.float32([[1, 0], [3, 0]]),
     growth=np.float32([0.5, 0]),
-    missing=np.float32([0, 0]),
+    seen=np.ones((2, 3), bool),
 )
 
 
@@ -25,7 +25,7 @@ def test_a_stream_without_variation_plays_the_recording_at_its_pace():
     )
     assert played.joints[:, 1].tolist() == [[-1, 0], [-1, 1]]
     assert (played.velocity.tolist(), played.growth.tolist()) == ([[0.5, 0], [0, 0]], [0.25, 0])
-    assert played.missing.tolist() == [0, 1]
+    assert played.seen.tolist() == [[True] * 3, [False] * 3]
 
 
 def test_mirrored_postures_swap_hands_and_travel_the_other_way():

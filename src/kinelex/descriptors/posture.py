@@ -6,6 +6,7 @@ import numpy as np
 
 from kinelex._util.jit import kernel
 from kinelex.core.arrays import Floats, Ints
+from kinelex.preprocess.layout import Layout
 from kinelex.preprocess.normalisation import distance
 from kinelex.preprocess.postures import Postures
 
@@ -20,12 +21,13 @@ class PostureFeatures(NamedTuple):
     extreme: float = 5.0  # standard deviations at most, so that one wild joint cannot swamp the rest
 
     @classmethod
-    def learn(cls, postures: Postures, links: Ints) -> "PostureFeatures":
+    def learn(cls, postures: Postures, layout: Layout) -> "PostureFeatures":
         """Each feature is scaled halfway between its own spread and that of its kind, so noise is not blown up."""
+        links = layout.skeleton.links
         _, joints, dims = postures.joints.shape
         sizes = [joints * dims, len(links) * dims] * 2 + [dims + 1, 1]
         shrink = np.full(sum(sizes), 1e-6, np.float32)  # small enough that nothing is clipped
-        raw = cls(links, np.zeros_like(shrink), shrink).of(postures) / shrink.astype(np.float64)
+        raw = cls(links, np.zeros_like(shrink), shrink).of(postures)[:, 0] / shrink.astype(np.float64)
         kinds = np.repeat(np.arange(len(sizes)), sizes)
         usual = np.bincount(kinds, raw.var(axis=0))[kinds] / np.repeat(sizes, sizes)
         usual[-1] = 0.1
@@ -37,32 +39,38 @@ class PostureFeatures(NamedTuple):
         return np.full(len(self.mean), np.nan, np.float32)
 
     def of(self, postures: Postures, before: Floats | None = None) -> Floats:
-        """(ticks, features), standardised. What is not known, such as a joint that was never seen, is 0."""
+        """(ticks, 1, features), standardised. What is not known, such as a joint that was never seen, is 0."""
         return _features(tuple(postures), tuple(self), self.start() if before is None else before)
 
 
 @kernel
 def _features(postures: Any, learnt: Any, before: Floats) -> Floats:
-    poses, velocity, growth, missing = postures
+    poses, velocity, growth, seen = postures
     links, mean, scale, slow, extreme = learnt
     ticks, joints, dims = poses.shape
     width = (joints + len(links)) * dims
-    features = np.empty((ticks, len(mean)), np.float32)
+    features = np.empty((ticks, 1, len(mean)), np.float32)
     for tick in range(ticks):
-        row = features[tick]
+        row = features[tick, 0]
         _describe_pose(poses[tick], links, row)
         for column in range(width):
             row[width + column] = row[column] - before[column]
             before[column] = row[column]
         for axis in range(dims):
             row[2 * width + axis] = velocity[tick, axis]
-        _compress(row[width : 2 * width + dims], dims, np.float32(slow))
+        compress(row[width : 2 * width + dims], dims, np.float32(slow))
         row[-2] = growth[tick] / np.sqrt(abs(growth[tick]) + slow)
-        row[-1] = missing[tick]
-        for column in range(len(row)):
-            value = (row[column] - mean[column]) * scale[column]
-            row[column] = min(max(value, np.float32(-extreme)), np.float32(extreme)) if value == value else 0
+        row[-1] = 1 - seen[tick].sum() / joints
+        standardise(row, mean, scale, extreme)
     return features
+
+
+@kernel
+def standardise(row: Floats, mean: Floats, scale: Floats, extreme: float) -> None:
+    """In place, with 0 for NaN."""
+    for column in range(len(row)):
+        value = (row[column] - mean[column]) * scale[column]
+        row[column] = min(max(value, np.float32(-extreme)), np.float32(extreme)) if value == value else 0
 
 
 @kernel
@@ -79,7 +87,7 @@ def _describe_pose(pose: Floats, links: Ints, row: Floats) -> None:
 
 
 @kernel
-def _compress(velocities: Floats, dims: int, slow: np.float32) -> None:
+def compress(velocities: Floats, dims: int, slow: np.float32) -> None:
     """Bring each run of `dims` values, in place, to about the square root of its length."""
     for first in range(0, len(velocities), dims):
         squared = np.float32(0)

@@ -129,6 +129,11 @@ class ActionDetector(LabelledEstimator[ForStreams], ABC):
         """A fitted estimator for clips, trained on the same examples."""
         return self.new_recognizer().adopt(self.model_.recognizer)
 
+    @property
+    def kinds_(self) -> dict[Any, str]:
+        """For each label, "gesture" or "state"."""
+        return self.model_.kinds
+
     def fit(self, recordings: Iterable[Recording], annotations: Iterable[Annotation]) -> Self:
         """Learn the actions from long recordings, trimmed clips, or both.
 
@@ -139,7 +144,8 @@ class ActionDetector(LabelledEstimator[ForStreams], ABC):
         annotations : list
             For each recording: a list of Events, one label if it is a trimmed clip, or [] if it is background.
             In a list, the time from the first Event to the last is labelled, and what lies between the Events teaches
-            background. An Event labelled "background" widens that span. The time outside it teaches nothing.
+            background. An Event labelled "background" widens that span. The time outside it teaches nothing, and
+            nor does that of an Event labelled "ignore".
 
         Returns
         -------
@@ -186,6 +192,21 @@ class ActionDetector(LabelledEstimator[ForStreams], ABC):
         list of (event, time)
         """
         return self.model_.reports(recording)
+
+    def probabilities(self, recording: Recording) -> Floats:
+        """How much each frame looks like each label, before the frames are strung into events.
+
+        Parameters
+        ----------
+        recording : Recording
+
+        Returns
+        -------
+        ndarray of shape (frames, classes)
+            From 0 to 1, in the order of `classes_`; 0 where nobody is. For `Detector`, what a row lacks of 1 is
+            the probability of background.
+        """
+        return self.model_.probabilities(recording)
 
     def stream(self, skeleton: Skeleton | None = None, up: str | None = AS_TRAINED, *, person: Any = None) -> Stream:
         """Open a stream for one person's live frames.

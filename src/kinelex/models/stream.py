@@ -19,12 +19,14 @@ from kinelex.core.recording import TIME_TOLERANCE, Recording
 from kinelex.core.skeleton import Skeleton
 from kinelex.models.base import Model
 from kinelex.preprocess.layout import Adapter, note_unseen
-from kinelex.preprocess.resampling import CausalResampler
+from kinelex.preprocess.resampling import CausalResampler, Tracklet, tracklets
 
 Sensitivity = float | Mapping[Any, float]
 Lookahead = Annotated[float, Between(0, 10)]
 Only = Collection[Any] | str | int | None
 
+GESTURE = "gesture"
+STATE = "state"
 AS_TRAINED = "as trained"
 _NEW_CLOCK = 1.0  # seconds for which times far in the past must keep advancing before they are believed
 
@@ -70,7 +72,7 @@ def thresholds(sensitivity: Sensitivity, labels: Labels, usual: float = 0.5) -> 
     """
     known = labels.tolist()
     given = sensitivity if isinstance(sensitivity, Mapping) else dict.fromkeys(known, sensitivity)
-    _check_labels("sensitivity", given, known)
+    check_labels("sensitivity", given, known)
     if wrong := [value for value in given.values() if not (isinstance(value, Real) and 0 <= float(value) <= 1)]:
         raise KinelexError(f"sensitivity must be a number from 0 to 1, or such numbers by label, not {wrong[0]!r}.")
     return np.interp([given.get(label, 0.5) for label in known], [0, 0.5, 1], [1, usual, 0])
@@ -83,7 +85,7 @@ def expected(only: Only, labels: Labels) -> Bools:
         return np.ones(len(known), bool)
     only = only.tolist() if isinstance(only, np.ndarray) else only
     given = list(only) if isinstance(only, Collection) and not isinstance(only, str) else [only]
-    _check_labels("only", given, known)
+    check_labels("only", given, known)
     if not given:
         raise KinelexError("only names no label. Give None for all of them.")
     return np.array([label in given for label in known])
@@ -94,7 +96,7 @@ def check_one_recording(given: object) -> None:
         raise KinelexError(f"Expected one Recording, not a {type(given).__name__}. kx.read gives a list.")
 
 
-def _check_labels(setting: str, given: Collection[Any], known: list[Any]) -> None:
+def check_labels(setting: str, given: Collection[Any], known: list[Any]) -> None:
     if unknown := [label for label in given if label not in known]:
         raise KinelexError(f"{setting} names {listing(map(repr, unknown))}, but the labels are: {listing(known)}.")
 
@@ -126,6 +128,32 @@ class StreamModel(Model):
     def assess(self, clips: list[Recording]) -> tuple[Floats, Bools]:
         """The recogniser's answer."""
         return self.recognizer.assess(clips)
+
+    @property
+    def kinds(self) -> dict[Any, str]:
+        """For each label, "gesture" or "state". Only the default detector tells them apart."""
+        return dict.fromkeys(self.labels.tolist(), GESTURE)
+
+    def probabilities(self, recording: Recording) -> Floats:
+        """(frames, classes): how much each frame of one Recording looks like each label; 0 where nobody is."""
+        check_one_recording(recording)
+        times = recording.seconds
+        probabilities = np.zeros((len(recording), len(self.labels)), np.float32)
+        for tracklet in tracklets(recording, self.layout, self.rate):
+            bounds = tracklet.origin + np.array([0, len(tracklet.frames)]) / self.rate
+            first, stop = times.searchsorted(bounds - TIME_TOLERANCE)
+            ticks = ((times[first:stop] - tracklet.origin + TIME_TOLERANCE) * self.rate).astype(np.int64)
+            probabilities[first:stop] = self.tick_probabilities(tracklet).take(ticks, axis=0, mode="clip")
+        return probabilities
+
+    def tick_probabilities(self, tracklet: Tracklet) -> Floats:
+        """(ticks, classes): a decoder's `scores` after each tick."""
+        decoder = self.new_decoder()
+        rows = []
+        for frame, seen in zip(tracklet.frames, tracklet.seen, strict=True):
+            decoder.advance(frame[None], seen[None])
+            rows.append(decoder.scores())
+        return np.array(rows)
 
     def tuned(self, **settings: Any) -> Self:
         """A copy with some of the `tunable` settings changed, such as `sensitivity`. It shares the arrays."""

@@ -70,7 +70,7 @@ def _setting(old: Any) -> Any:
     if not (isinstance(old, dict) and "class" in old):
         return old
     names = [name for name in old if name != "class" and not name.endswith("_")]
-    added = {"only": None} if old["class"] == "Detector" else {}
+    added = {"only": None, "kinds": "auto"} if old["class"] == "Detector" else {}
     return {"name": old["class"], "settings": {name: _setting(old[name]) for name in names} | added}
 
 
@@ -152,7 +152,10 @@ def _recognizer(old: Document) -> Document:
 def _detector(old: Document) -> Document:
     network = old["network_"]
     return {
-        **_picked(old, "lag_ shares_ held_ durations_ sensitivity lookahead"),
+        **_picked(old, "lag_ shares_ durations_ sensitivity lookahead"),
+        "states": old["held_"],
+        "exhaustive": False,
+        "checked": np.ones_like(old["held_"]),
         "normalisation": _normalisation(old),
         "features": {**_kept(old["descriptor_"]), "slow": 0.03, "extreme": 5.0},
         "network": {
@@ -177,7 +180,10 @@ def _detector(old: Document) -> Document:
         },
         "search": {
             "entry": 5.0,
-            "pose_entry": 20.0,
+            "state_entry": 20.0,
+            "state_exit": 5.0,
+            "change": 3.0,
+            "leaning": 1.5,
             "rarity": 0.45,
             "early": 0.5,
             "late": 1.5,
@@ -191,12 +197,14 @@ def _detector(old: Document) -> Document:
             "shortfall": 2.0,
             "slack": 2,
             "memory": 512,
+            "patience": 0.3,
         },
         "verdict": {
             "doubt": 0.2,
             "by_familiarity": 3.0,
             "by_belief": 1.5,
             "usual_belief": 0.8,
+            "evidence": 1.0,
             "shown": 0.4,
             "long": 1.5,
             "still": 0.3,

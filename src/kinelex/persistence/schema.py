@@ -16,6 +16,7 @@ from kinelex.core.errors import KinelexError
 from kinelex.core.group import Group
 from kinelex.core.read_options import ReadOptions
 from kinelex.core.skeleton import Skeleton
+from kinelex.descriptors.group import GroupFeatures
 from kinelex.descriptors.posture import PostureFeatures
 from kinelex.descriptors.signature import Signature
 from kinelex.descriptors.signature.constants import SignatureConstants
@@ -170,17 +171,23 @@ FORM = Record(
     ),
     bends=Record(Bends, corners=indices("angles, 3"), bounds=floats("classes, angles, 2, 2")),
 )
+SCALING: dict[str, Field] = {"mean": floats("features"), "scale": floats("features"), **numbers("slow extreme")}
+POSTURE_FEATURES = Record(PostureFeatures, links=indices("links, 2"), **SCALING)
+GROUP_FEATURES = Record(
+    GroupFeatures,
+    bodies=WHOLE,
+    sided=FLAG,
+    root=WHOLE,
+    facing=indices("pairs, 3"),
+    landmarks=indices("landmarks"),
+    **SCALING,
+    touching=NUMBER,
+)
 MODEL.records["detector"] = Record(
     DetectorModel,
     **FOR_STREAMS,
     normalisation=NORMALISATION,
-    features=Record(
-        PostureFeatures,
-        links=indices("links, 2"),
-        mean=floats("features"),
-        scale=floats("features"),
-        **numbers("slow extreme"),
-    ),
+    features=Either(POSTURE_FEATURES, GROUP_FEATURES),
     network=Record(
         MinGRU,
         input_weights=floats("features + 1, width"),
@@ -190,7 +197,9 @@ MODEL.records["detector"] = Record(
     ),
     lag=WHOLE,
     shares=floats("states"),
-    held=flags("classes"),
+    states=flags("classes"),
+    exhaustive=FLAG,
+    checked=flags("classes"),
     swinging=flags("classes"),
     durations=floats("classes, 2"),
     form=FORM,
@@ -205,14 +214,16 @@ MODEL.records["detector"] = Record(
     ),
     search=Record(
         SearchConstants,
-        **numbers("entry pose_entry rarity early late floor haste unusual most_unusual"),
+        **numbers("entry state_entry state_exit change leaning rarity early late floor haste unusual most_unusual"),
         **numbers("swing_haste reversal least_return shortfall"),
         slack=WHOLE,
         memory=WHOLE,
+        patience=NUMBER,
     ),
     verdict=Record(
         VerdictConstants,
-        **numbers("doubt by_familiarity by_belief usual_belief shown long still expected borrowed by_expectation"),
+        **numbers("doubt by_familiarity by_belief usual_belief evidence shown long still"),
+        **numbers("expected borrowed by_expectation"),
     ),
 )
 

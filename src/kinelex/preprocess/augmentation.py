@@ -110,7 +110,7 @@ def vary_stream(recorded: Postures, playback: Playback, variations: Variations) 
     joints = _varied_joints(recorded.joints, playback, variations, jitters)
     velocity = _varied_velocity(recorded.velocity, playback, variations, jitters)
     growth = (recorded.growth[playback.rows] * playback.pace).astype(np.float32)
-    return Postures(joints, velocity, growth, np.where(playback.vanished, 1, recorded.missing[playback.rows]))
+    return Postures(joints, velocity, growth, recorded.seen[playback.rows] & ~playback.vanished[:, None])
 
 
 @kernel

@@ -26,7 +26,7 @@ def matrices(network: MinGRU) -> list[Floats]:
 
 
 def train(network: MinGRU, batches: Iterator[tuple[Floats, Ints]], steps: int, random: np.random.Generator) -> None:
-    """AdamW, in place, on (ticks, batch, features) and their states. Each batch goes on from the one before."""
+    """AdamW, in place, on (ticks, batch, bodies, features) and their states. Each batch goes on from the one before."""
     moments = [np.zeros((2, matrix.size), np.float32) for matrix in matrices(network)]
     for step, (features, states) in zip(range(steps), batches, strict=False):
         if step == 0:
@@ -42,8 +42,10 @@ def train(network: MinGRU, batches: Iterator[tuple[Floats, Ints]], steps: int, r
 
 def gradients(network: MinGRU, features: Floats, states: Ints, hidden: Floats, masks: Sequence[Floats]) -> list[Floats]:
     """Of the mean cross-entropy, for each of `matrices`. `masks` are each layer's dropout, and last the input's."""
-    inputs = features.reshape(states.size, -1)
-    path = entered = np.maximum(_affine(inputs, network.input_weights), 0) * masks[-1]
+    inputs = features.reshape(-1, features.shape[-1])
+    by_body = _affine(inputs, network.input_weights).reshape(states.size, -1, WIDTH)
+    entered = by_body.max(axis=1, initial=0)
+    path = entered * masks[-1]
     layers = []
     for gating, mixing, mask, start in zip(network.gate_weights, network.mixing_weights, masks, hidden, strict=False):
         drive = _affine(path, gating).reshape(*states.shape, -1)
@@ -64,7 +66,8 @@ def gradients(network: MinGRU, features: Floats, states: Ints, hidden: Floats, m
         of_drive = _scan_backward(drive, history, of_hidden).reshape(states.size, -1)
         of_gates.insert(0, _weight_gradient(path, of_drive))
         error += of_drive @ gating[:-1].T
-    return [_weight_gradient(inputs, error * masks[-1] * (entered > 0)), *of_gates, *of_mixing, of_output]
+    of_bodies = (error * masks[-1])[:, None] * (by_body == entered[:, None])
+    return [_weight_gradient(inputs, of_bodies.reshape(-1, WIDTH)), *of_gates, *of_mixing, of_output]
 
 
 def _affine(inputs: Floats, matrix: Floats) -> Floats:

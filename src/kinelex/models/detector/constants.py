@@ -6,7 +6,9 @@ only in training. How a body is followed and described is in `Normalisation` and
 
 from typing import NamedTuple
 
-PHASES = 4  # equal parts of an action. The network's state 0 is background, and the rest are 1 + class * PHASES + phase
+PHASES = (
+    4  # equal parts of a gesture. The network's output 0 is background, and the rest are 1 + class * PHASES + phase
+)
 BACKGROUND = -1  # in place of a class
 
 
@@ -14,7 +16,10 @@ class SearchConstants(NamedTuple):
     """The prices of the Viterbi search, in nats."""
 
     entry: float = 5.0  # to start an action, at ten ticks a second and the usual sensitivity
-    pose_entry: float = 20.0  # a held pose has no phases to keep it in one piece
+    state_entry: float = 12.0  # a state has no phases to keep it in one piece
+    state_exit: float = 12.0
+    change: float = 4.0  # in place of those two, where the labels are exhaustive
+    leaning: float = 1.5  # gained there in each tick, for each unit of the log of a label's sensitivity
     rarity: float = 0.45  # how far a state's rarity in training is made up for
     early: float = 0.5  # gained for each tick in the first phase, so that a start shows promptly
     late: float = 1.5  # paid for each tick in the last, so that an end does
@@ -28,6 +33,7 @@ class SearchConstants(NamedTuple):
     shortfall: float = 2.0  # times `reversal`, for each amplitude of that which is lacking
     slack: int = 2  # ticks by which an action may start before the last one ended
     memory: int = 512  # ticks that are remembered
+    patience: float = 0.6  # seconds before a state under way is judged, and judged again if it failed
 
 
 class SwingConstants(NamedTuple):
@@ -50,6 +56,7 @@ class VerdictConstants(NamedTuple):
     by_familiarity: float = 3.0  # a score's log odds, for each unit of familiarity above the threshold
     by_belief: float = 1.5  # and for each unit of belief above the usual one
     usual_belief: float = 0.85
+    evidence: float = 1.0  # seconds of a state under way that are judged, at most
     shown: float = 0.4  # the least belief in an action under way that is shown
     long: float = 1.5  # times the usual duration, beyond which standing still is cut out
     still: float = 0.3  # of the action's highest speed
@@ -59,9 +66,12 @@ class VerdictConstants(NamedTuple):
 
 
 # Cutting the training recordings into segments.
-FEWEST_TICKS = 7  # in an action, for its phases to be told apart
+FEWEST_TICKS = 7  # in a gesture, for its phases to be told apart
+FEWEST_STATE_TICKS = 3
 MARGIN = 1.5  # seconds on each side of an action that stay with it
-LONGEST_BACKGROUND = 4.0  # seconds in one segment
+LONGEST_PIECE = 4.0  # seconds of a state or of background in one segment
+EXHAUSTIVE_ABSENCE = 10.0  # seconds without anybody that a label is carried across, where there is always one
+LONGEST_ABSENCE = 60.0
 
 # An action swings if it goes out and comes back, and this share of its path lies along that one direction.
 SWINGING = 0.55
@@ -73,9 +83,12 @@ PAUSES = 0.15  # the share of segments that stop for a while in the middle
 RESTS = 0.5  # of trimmed clips that get a rest before, and after
 IDLERS = 0.05  # of segments that are replaced by somebody standing still
 IDLERS_AMONG_POSES = 0.4
+LOST_JOINTS = 0.05  # of a group's joints that are hidden, for a second at a time
+LOST_BODIES = 0.04  # and of its bodies, for three
 VANISHINGS = 0.2  # of standstills in which the tracker sees nobody
-FOLLOWING = 0.85  # how often a segment is followed as recorded, by or from background
-CHAINING = 0.3  # and between actions
+FOLLOWING = 0.85  # how often a segment is followed as recorded
+CHAINING = 0.3  # and from one gesture to the next, unless the labels are exhaustive
+UNBROKEN = 0.95  # and where they are
 SETS = 0.15  # of the swinging actions that are repeated without a rest
 SET_LENGTH = 5  # repetitions, on average
 QUICKEST = 0.45  # seconds that a repetition in such a set takes at least
@@ -86,6 +99,7 @@ WIDTH = 96
 LAYERS = 2
 LAG = 0.2  # seconds that it sees beyond the tick that it names
 SAMPLE = 30_000  # ticks from which the features' scales and the states' shares are learnt
+STEPS = 110  # times about the cube root of the number of segments
 BATCH = 16  # streams side by side
 TICKS = 32  # of each, in one step
 STEPS_AT_ONCE = 25  # for which streams are made at a time

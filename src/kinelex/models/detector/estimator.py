@@ -10,9 +10,11 @@ from kinelex._util.threads import one_blas_thread
 from kinelex.core.arrays import Floats, Ints
 from kinelex.core.corpus import Corpus
 from kinelex.core.recording import Recording
+from kinelex.descriptors.group import GroupFeatures
 from kinelex.descriptors.posture import PostureFeatures
 from kinelex.models.detector import backpropagation, constants
-from kinelex.models.detector.model import DetectorModel
+from kinelex.models.detector.kinds import KindChoices
+from kinelex.models.detector.model import DetectorModel, Features
 from kinelex.models.detector.sampler import StreamSampler
 from kinelex.models.detector.segments import Segments
 from kinelex.models.estimators import ActionDetector
@@ -28,8 +30,8 @@ from kinelex.preprocess.layout import Layout
 class Detector(ActionDetector[DetectorModel]):
     """Find taught actions in recordings and streams. It learns from labelled recordings, trimmed clips, or both.
 
-    A small recurrent network gives each tick a probability for background and for each quarter of each action. An
-    online Viterbi search strings quarters into candidates, which a `Recognizer` then names or rejects.
+    A small recurrent network gives each tick a probability for background, for each state and for each quarter of
+    each gesture. An online Viterbi search strings them into candidates, which a `Recognizer` then names or rejects.
 
     Parameters
     ----------
@@ -46,11 +48,17 @@ class Detector(ActionDetector[DetectorModel]):
     only : label, list of labels or None, default None
         The actions that can occur, when the caller knows: as in a set of squats. No other is reported, and these are
         found more surely. It can be changed after `fit`.
+    kinds : "auto" or dict, default "auto"
+        A "gesture" has a course and is counted. A "state", such as a held pose, walking or grooming, lasts any time
+        and is one event however long. "auto" works it out from the examples, and a dict such as `{"walk": "state"}`
+        settles some labels.
 
     Attributes
     ----------
     classes_ : ndarray of shape (classes,)
         The labels, sorted.
+    kinds_ : dict
+        For each label, "gesture" or "state".
     recognizer_ : Recognizer
         Names trimmed clips. It was trained on the same examples.
     model_ : StreamModel
@@ -66,6 +74,7 @@ class Detector(ActionDetector[DetectorModel]):
     mirror: Mirror = "auto"
     random_state: int | None = 0
     only: Only = None
+    kinds: KindChoices = "auto"
 
     def compare(self, clip: Recording, label: Any) -> Comparison:
         """Say how one repetition was done, beside the training examples of the same action.
@@ -95,33 +104,37 @@ class Detector(ActionDetector[DetectorModel]):
         thresholds(self.sensitivity, labels)  # refuse a wrong one before the slow part
         expected(self.only, labels)
         random = np.random.default_rng(self.random_state)
-        segments = Segments.of(corpus, labels, layout)
-        sampler = StreamSampler(segments, recognizer.mirrored_, layout.skeleton, random, constants.SETS)
+        segments = Segments.of(corpus, labels, layout, self.kinds)
+        kinds = segments.kinds
+        sampler = StreamSampler(segments, recognizer.mirrored_, random, constants.SETS)
 
         sample = sampler.sample(constants.SAMPLE)
-        features = PostureFeatures.learn(sample.postures.take(slice(constants.SAMPLE // 3)), layout.skeleton.links)
+        describer = PostureFeatures if layout.skeleton.bodies == 1 else GroupFeatures
+        features = describer.learn(sample.postures.take(slice(constants.SAMPLE // 3)), layout)
         counts = np.bincount(sample.states, minlength=1 + len(labels) * constants.PHASES)
 
         lag = round(constants.LAG * segments.rate)
         network = backpropagation.untrained(len(features.mean), len(counts), random)
-        steps = int(np.clip(110 * len(segments.targets) ** 0.32, 250, 3000))
+        steps = int(np.clip(constants.STEPS * len(segments.targets) ** 0.32, 250, 3000))
         backpropagation.train(network, _batches(sampler, features, lag), steps, random)
 
         shares = (counts / constants.SAMPLE).clip(0.01 / len(labels))
         familiar = min(recognizer.threshold_, (recognizer.threshold_ + constants.STRICT) / 2)
-        form = learn_form(corpus.clips(), labels, layout, segments.rate, recognizer.mirrored_, segments.held)
+        form = learn_form(corpus.clips(), labels, layout, segments.rate, recognizer.mirrored_, kinds.states)
+        # A clip can show a gesture or a pose, but only a chance part of a state that moves.
+        checked = (kinds.held | ~kinds.states) & (not kinds.exhaustive)
         return DetectorModel(
-            layout, labels, recognizer.model_, segments.rate, segments.normalisation, features, network, lag, shares,
-            segments.held, segments.swinging, segments.log_durations(), form, familiar, self.sensitivity,
-            self.lookahead, self.only,
+            segments.layout, labels, recognizer.model_, segments.rate, segments.normalisation, features, network, lag,
+            shares, kinds.states, kinds.exhaustive, checked, segments.swinging, segments.log_durations(), form,
+            familiar, self.sensitivity, self.lookahead, self.only,
         )  # fmt: skip
 
 
-def _batches(sampler: StreamSampler, features: PostureFeatures, lag: int) -> Iterator[tuple[Floats, Ints]]:
-    """Endlessly, (ticks, batch, features) and the states of `lag` ticks before."""
+def _batches(sampler: StreamSampler, features: Features, lag: int) -> Iterator[tuple[Floats, Ints]]:
+    """Endlessly, (ticks, batch, bodies, features) and the states of `lag` ticks before."""
     shape = (constants.BATCH, constants.STEPS_AT_ONCE, constants.TICKS)
     while True:
         stream = sampler.sample(int(np.prod(shape)))
-        inputs = features.of(stream.postures).reshape(*shape, -1)
+        inputs = features.of(stream.postures).reshape(*shape, -1, len(features.mean))
         states = np.roll(stream.states, lag).reshape(shape)
-        yield from zip(inputs.transpose(1, 2, 0, 3), states.transpose(1, 2, 0), strict=True)
+        yield from zip(inputs.transpose(1, 2, 0, 3, 4), states.transpose(1, 2, 0), strict=True)

@@ -7,16 +7,33 @@ import numpy as np
 
 from kinelex.core.arrays import Bools, Floats
 from kinelex.core.recording import Recording
+from kinelex.descriptors.group import GroupFeatures
 from kinelex.descriptors.posture import PostureFeatures
 from kinelex.models.detector.constants import PHASES, SearchConstants, SwingConstants, VerdictConstants
 from kinelex.models.detector.network import MinGRU
 from kinelex.models.detector.swing import SwingFollower
-from kinelex.models.detector.viterbi import PhaseViterbi, Prices
+from kinelex.models.detector.viterbi import UNDER_WAY, PhaseViterbi, Prices
 from kinelex.models.form.decoder import MeasuringDecoder
 from kinelex.models.form.model import Comparison, Form
 from kinelex.models.recognizer.model import RecognizerModel
-from kinelex.models.stream import Detection, Lookahead, Only, Sensitivity, StreamModel, expected, thresholds
+from kinelex.models.stream import (
+    GESTURE,
+    STATE,
+    Detection,
+    Lookahead,
+    Only,
+    Sensitivity,
+    StreamModel,
+    expected,
+    thresholds,
+)
 from kinelex.preprocess.postures import Normalisation, OnlineNormalizer, Postures
+from kinelex.preprocess.resampling import Tracklet
+
+Features = PostureFeatures | GroupFeatures
+
+_FORBIDDEN = -1000.0  # nats a tick
+_BLOCK = 4096  # ticks
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,11 +42,13 @@ class DetectorModel(StreamModel):
 
     recognizer: RecognizerModel
     normalisation: Normalisation
-    features: PostureFeatures
+    features: Features
     network: MinGRU
     lag: int  # ticks that the network sees beyond the one that it names
     shares: Floats  # (states,): how common each was in training
-    held: Bools  # (classes,): which are held poses
+    states: Bools  # (classes,): which last any time
+    exhaustive: bool  # whether there is a label at every moment, and so no background
+    checked: Bools  # (classes,): which the recogniser must find familiar
     swinging: Bools  # (classes,): which go out and come back
     durations: Floats  # (classes, 2): the mean and spread of each action's log length in ticks
     form: Form
@@ -46,6 +65,25 @@ class DetectorModel(StreamModel):
     def new_decoder(self) -> MeasuringDecoder:
         return MeasuringDecoder(PhaseDecoder(self), self.form, self.layout)
 
+    @property
+    def kinds(self) -> dict[Any, str]:
+        return {
+            label: STATE if lasts else GESTURE for label, lasts in zip(self.labels.tolist(), self.states, strict=True)
+        }
+
+    def tick_probabilities(self, tracklet: Tracklet) -> Floats:
+        """The network's, of the tick that it speaks of."""
+        postures = OnlineNormalizer(self.layout, self.normalisation, self.rate)(tracklet.frames, tracklet.seen)
+        blocks = [postures.take(slice(first, first + _BLOCK)) for first in range(0, len(tracklet.frames), _BLOCK)]
+        before = self.features.start()
+        hidden = self.network.start()
+        rows = []
+        for block in [*blocks, postures.standing(self.lag)]:
+            odds = self.network.forward(self.features.of(block, before), hidden)
+            classes = odds[:, 1:].reshape(len(odds), -1, PHASES).sum(axis=2)
+            rows.append(classes / classes.sum(axis=1, keepdims=True) if self.exhaustive else classes)
+        return np.concatenate(rows)[self.lag :].clip(0, 1)
+
     def compare(self, clip: Recording, label: Any) -> Comparison:
         """How the one repetition in a clip was done, beside the teachers' repetitions of `label`."""
         return self.form.compare(clip, label, self)
@@ -54,14 +92,25 @@ class DetectorModel(StreamModel):
         """A class that must pass a lower threshold is also cheaper to start."""
         search = self.search
         gains = -search.rarity * np.log(self.shares)
-        gains[1::PHASES] += search.early
-        gains[PHASES::PHASES] -= search.late
-        entry = np.where(self.held, search.pose_entry, search.entry) * (0.5 + thresholds) * self.rate / 10
-        reversal = self.swinging * search.reversal * self.rate / 10
-        haste = np.where(self.swinging, search.swing_haste, search.haste)
+        by_class = gains[1:].reshape(-1, PHASES)
+        by_class[:, 0] += search.early
+        by_class[:, -1] -= search.late
+        by_class[self.states] = (
+            -search.rarity * np.log(self.shares[1:].reshape(-1, PHASES).sum(axis=1))[self.states, None]
+        )
+        tempo = self.rate / 10
+        entry = np.where(self.states, search.state_entry, search.entry) * (0.5 + thresholds) * tempo
+        leaving = self.states * search.state_exit * tempo
+        if self.exhaustive:  # nothing is rejected, so a label's sensitivity can only take time from the others
+            gains[0] = _FORBIDDEN
+            by_class += search.leaning * np.log(2 * (1 - thresholds) + 1e-30)[:, None]
+            entry[:] = search.change * tempo
+            leaving[:] = 0
+        reversal = self.swinging * search.reversal * tempo
+        haste = np.where(self.swinging, search.swing_haste, search.haste) * ~self.states
         durations = self.durations.copy()
-        durations[self.held | self.swinging, 1] = np.inf  # these take as long as they like
-        return Prices(gains, entry, reversal, haste, durations)
+        durations[self.states | self.swinging, 1] = np.inf  # these take as long as they like
+        return Prices(gains, self.states, entry, leaving, reversal, haste, durations)
 
 
 class PhaseDecoder:
@@ -77,11 +126,15 @@ class PhaseDecoder:
         coordinates = len(model.layout.skeleton) * model.layout.dims
         self._swing = SwingFollower(model.swing, coordinates, model.rate, model.lag)
         wait = max(0, round(model.lookahead * model.rate) - model.lag - 1)
-        self._search = PhaseViterbi(model.prices(self._thresholds), model.search, wait)
+        self._search = PhaseViterbi(
+            model.prices(self._thresholds), model.search, wait, round(model.search.patience * model.rate)
+        )
         # Two rings, by tick.
         self._frames = np.zeros((model.search.memory, len(model.layout.skeleton), model.layout.dims), np.float32)
         self._probabilities = np.zeros((model.search.memory, len(model.shares)), np.float32)
         self._ticks = self._reported = 0
+        self._confirmed: Detection | None = None  # the state under way, once it is sure to become an event
+        self._doubted = 0  # the tick up to which one was last found wanting
 
     def advance(self, frames: Floats, seen: Bools) -> list[Detection]:
         self._postures = self._normalizer(frames, seen)
@@ -90,21 +143,21 @@ class PhaseDecoder:
 
     def finish(self) -> list[Detection]:
         # The network speaks of a tick only `lag` ticks later, so the person stands still for that long; then all rests.
-        still = self._postures.take([-1] * self._model.lag)
-        still.velocity[:] = 0
+        still = self._postures.standing(self._model.lag)
         last = self._frames[[(self._ticks - 1) % len(self._frames)]]
-        self._search.wait = 0
         detections = self._decode(last.repeat(self._model.lag, axis=0), *self._observe(still))
-        self._search.close_swing()
+        self._search.wind_up()
         rest = np.eye(1, len(self._model.shares), dtype=np.float32).repeat(4 * PHASES, axis=0)
         return detections + self._decode(last.repeat(len(rest), axis=0), rest, np.zeros(len(rest)))
 
     def current(self) -> Detection | None:
+        if self._confirmed:
+            return self._confirmed._replace(stop=self._ticks) if self._expected[self._confirmed.target] else None
         target, start, end = self._search.under_way()
-        if target < 0:
+        if target < 0 or self._model.states[target]:
             return None
         beliefs = self._beliefs(start, end)
-        target = int(beliefs.argmax())
+        target = int((beliefs * ~self._model.states).argmax())
         first, stop = self._bounds(start, end)
         stop = self._ticks if end == self._search.tick else stop
         shown = first < stop and beliefs[target] > max(self._model.verdict.shown, 2 * self._thresholds[target] - 1)
@@ -140,32 +193,57 @@ class PhaseDecoder:
             taken = self._search.tick - before
             self._frames[place : place + taken] = frames[:taken]
             self._probabilities[place : place + taken] = probabilities[:taken]
-            if target >= 0:
+            if end == UNDER_WAY:
+                self._consider(target, start)
+            elif target >= 0:
                 detections += self._settle(target, start, end)
             if taken == len(frames):
                 return detections
             frames, probabilities, steps = frames[taken:], probabilities[taken:], steps[taken:]
 
+    def _consider(self, target: int, start: int) -> None:
+        """A state is judged while it lasts, so that whoever listens can act on its start."""
+        first, stop = self._bounds(max(start, self._doubted), self._search.tick)
+        self._confirmed = self._accepted(target, first, stop, max(start, self._doubted), self._search.tick)
+        if self._confirmed:
+            self._search.confirm()
+        else:
+            self._doubted = self._search.tick - round(self._model.verdict.evidence * self._model.rate)
+
     def _settle(self, target: int, start: int, end: int) -> list[Detection]:
         """What a candidate turns out to be: one action, or nothing."""
         first, stop = self._bounds(start, end)
-        found = self._judged(target, first, stop, self._beliefs(start, end)) if first < stop else None
-        if found is None or found.score <= self._thresholds[found.target]:
-            self._search.settle(end, accepted=False)
+        if found := self._confirmed:
+            score = max(found.score, float(self._beliefs(start, end)[target]))
+            found = found._replace(stop=max(stop, found.first + 1), score=score, settled=self._search.tick - 1)
+        elif self._model.exhaustive or not self._model.states[target]:
+            found = self._accepted(target, first, stop, start, end)
+        self._confirmed = None
+        self._search.settle(end, accepted=found is not None)
+        if found is None:
             return []
-        self._search.settle(end, accepted=True)
-        self._reported = stop
+        self._reported = int(found.stop)
         return [found] if self._expected[found.target] else []
+
+    def _accepted(self, target: int, first: int, stop: int, start: int, end: int) -> Detection | None:
+        if first >= stop:
+            return None
+        found = self._judged(target, first, stop, self._beliefs(start, end))
+        threshold = self._thresholds[found.target]
+        return found if found.score > threshold or (self._model.exhaustive and threshold < 1) else None
 
     def _judged(self, target: int, first: int, stop: int, beliefs: Floats) -> Detection:
         model = self._model
         score = float(beliefs[target])
-        # Of a very long action the start is forgotten, and only the network can vouch for it, unless it is a pose.
-        if first >= self._oldest or model.held[target]:
+        # Of a very long gesture the start is forgotten, and only the network can vouch for it.
+        if model.checked[target] and first >= self._oldest:
             clip = model.layout.recording(self._typical(first, stop, target), model.rate)
             (probabilities,), (familiarity,) = model.recognizer.judge([clip])
             priors = np.where(self._expected, 1, 1 / model.verdict.expected) * (beliefs + model.verdict.doubt)
-            target = int((probabilities * priors).argmax())
+            named = int((probabilities * priors).argmax())
+            if model.states[named] != model.states[target]:  # its bounds were found for the other kind
+                return Detection(target, first, stop, 0.0)
+            target = named
             odds = model.verdict.by_familiarity * (familiarity - model.familiar)
             odds += model.verdict.by_belief * (beliefs[target] - model.verdict.usual_belief)
             odds += model.verdict.by_expectation * (model.only is not None)
@@ -177,7 +255,7 @@ class PhaseDecoder:
         edge = int(stop - first > 2 * PHASES)  # the outermost ticks often belong to what came before or after
         frames = self._recall(self._frames, first + edge, stop - edge)
         usual = np.exp(self._model.durations[target, 0])
-        if self._model.held[target]:
+        if self._model.states[target]:
             margin = max(len(frames) // 4, int(len(frames) - usual) // 2)
             return frames[margin : len(frames) - margin]
         spare = len(frames) - int(self._model.verdict.long * usual) - 3
@@ -189,7 +267,8 @@ class PhaseDecoder:
 
     def _bounds(self, start: int, end: int) -> tuple[int, int]:
         """The ticks that the search's `start` and `end` speak of."""
-        return max(start - self._model.lag, self._reported), min(end - self._model.lag, self._ticks)
+        first = self._reported if self._model.exhaustive else max(start - self._model.lag, self._reported)
+        return first, min(end - self._model.lag, self._ticks)
 
     def _beliefs(self, start: int, end: int) -> Floats:
         """Each class's mean probability. Later ticks have seen more of the action, and count for more."""

@@ -4,6 +4,7 @@ Each layer is a minimal gated unit (after Feng et al., "Were RNNs All We Needed?
 
     z = gate(x Wz),   h <- h + z (relu(x Wh) - h),   x <- x + h Wo
 
+The input is a row for each body, and x starts as the highest relu(row Wi) of them, so their order cannot count.
 Every matrix has its bias as the last row.
 """
 
@@ -26,7 +27,7 @@ class MinGRU(NamedTuple):
         return np.zeros_like(self.mixing_weights[:, 0])
 
     def forward(self, features: Floats, hidden: Floats) -> Floats:
-        """(ticks, states) probabilities. Each tick is worked out alone, so blocks of any size agree to the last bit."""
+        """From (ticks, bodies, features), (ticks, states) probabilities. Blocks of any size agree to the last bit."""
         return _forward(features, hidden, *self)
 
 
@@ -38,8 +39,11 @@ def _forward(features: Floats, hidden: Floats, entering: Floats, gating: Floats,
     mixed = np.empty_like(path)
     drive = np.empty(2 * width, np.float32)
     for tick in range(len(features)):
-        _affine(features[tick], entering, path)
-        _rectify(path)
+        path[:] = 0
+        for body in range(features.shape[1]):
+            _affine(features[tick, body], entering, mixed)
+            for unit in range(width):
+                path[unit] = max(path[unit], mixed[unit])
         for layer in range(layers):
             held = hidden[layer]
             _affine(path, gating[layer], drive)

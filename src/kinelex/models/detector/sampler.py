@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from kinelex.core.arrays import Bools, Floats, Ints
-from kinelex.core.skeleton import Skeleton
 from kinelex.models.detector import constants
 from kinelex.models.detector.constants import BACKGROUND, PHASES
 from kinelex.models.detector.segments import Segments
@@ -54,25 +53,28 @@ class StreamSampler:
     repeated quickly and without a rest.
     """
 
-    def __init__(
-        self, segments: Segments, mirrored: Bools, skeleton: Skeleton, random: np.random.Generator, sets: float = 0.0
-    ) -> None:
+    def __init__(self, segments: Segments, mirrored: Bools, random: np.random.Generator, sets: float = 0.0) -> None:
         self.segments = segments
-        self.skeleton = skeleton
+        self.skeleton = segments.layout.skeleton
         self.random = random
-        self.both_sides = Postures.joined([segments.postures, segments.postures.mirrored(skeleton.mirror_order)])
+        self.both_sides = Postures.joined([segments.postures, segments.postures.mirrored(self.skeleton.mirror_order)])
         self.mirrored = np.r_[mirrored, mirrored.all()][segments.targets]
-        self.poses = segments.poses
+        self.lasting = segments.lasting
         self.set_chances = sets * np.append(segments.swinging, False)[segments.targets]
         self.lottery = _chances(segments.targets).cumsum()[:-1]
         first, start, end, stop = segments.bounds.T
-        actions = segments.targets != BACKGROUND
+        gestures = (segments.targets != BACKGROUND) & ~self.lasting
         continued = segments.tracklets[:-1] == segments.tracklets[1:]
         # A clip that starts or ends with its action shows no resting, so its edges stand in for that.
-        self.bare_start = np.r_[True, ~continued] & (start - first < 1) & actions & ~self.poses
-        self.bare_end = np.r_[~continued, True] & (stop - end < 1) & actions & ~self.poses
-        chance = np.where(actions[:-1] & actions[1:], constants.CHAINING, constants.FOLLOWING)
+        self.bare_start = np.r_[True, ~continued] & (start - first < 1) & gestures
+        self.bare_end = np.r_[~continued, True] & (stop - end < 1) & gestures
+        chance = np.where(gestures[:-1] & gestures[1:], constants.CHAINING, constants.FOLLOWING)
         self.following = np.r_[continued * chance, 0]
+        self.poses = np.append(segments.kinds.held, False)[segments.targets]
+        self.idling = np.where(self.poses, constants.IDLERS_AMONG_POSES, constants.IDLERS)
+        if segments.kinds.exhaustive:  # there is no background, and what came before is part of the evidence
+            self.following[:-1] = continued * constants.UNBROKEN
+            self.bare_start[:] = self.bare_end[:] = self.idling[:] = self.poses[:] = 0
 
     def sample(self, ticks: int) -> SyntheticStream:
         """A new stream of this length."""
@@ -87,7 +89,8 @@ class StreamSampler:
 
         targets = np.where(script.idle, BACKGROUND, self.segments.targets[script.segments])
         acting = (targets[slot] != BACKGROUND) & (part >= _RISE) & (part <= _FALL)
-        states = acting * (1 + targets[slot] * PHASES + _phases(at, *script.sources[slot][:, [_RISE, _TAIL]].T))
+        phases = _phases(at, *script.sources[slot][:, [_RISE, _TAIL]].T) * ~self.lasting[script.segments[slot]]
+        states = acting * (1 + targets[slot] * PHASES + phases)
         spans = np.ceil(starts.reshape(-1, _STAGES)[:, [_RISE, _TAIL]]).astype(np.int64)
         whole = (targets != BACKGROUND) & (spans[:, 1] <= ticks) & (spans[:, 1] > spans[:, 0])
         return SyntheticStream(self._perform(script, stage, at, pace), states, spans[whole], targets[whole])
@@ -102,7 +105,7 @@ class StreamSampler:
         while left > 0:
             follows = not idle and draw() < self.following[segment]
             segment = segment + 1 if follows else int(self.lottery.searchsorted(draw()))
-            idle = not follows and draw() < (constants.IDLERS_AMONG_POSES if self.poses[segment] else constants.IDLERS)
+            idle = not follows and draw() < self.idling[segment]
             chance = 0 if idle or follows else self.set_chances[segment]
             for slot in self._set(segment) if chance and draw() < chance else [_Slot(segment, follows, idle)]:
                 left -= slot.ticks or lengths[segment]
@@ -144,7 +147,7 @@ class StreamSampler:
         vanished = (pace == 0) & (draw(slots * _STAGES) < constants.VANISHINGS)[stage]
         flipped = (np.bincount(script.runs, ~self.mirrored[script.segments]) == 0) & (draw(script.runs[-1] + 1) < 0.5)
         # An idler must not stand in a taught pose, and may stand in any other.
-        contorted = np.bincount(script.runs, script.idle & (self.poses[script.segments] | (draw(slots) < 0.5))) > 0
+        contorted = np.bincount(script.runs, script.idle & (self.lasting[script.segments] | (draw(slots) < 0.5))) > 0
         recorded, _, dims = self.segments.postures.joints.shape
         variations = draw_variations(self.skeleton, dims, self.segments.rate, contorted, self.random)
         slot = stage // _STAGES
@@ -153,7 +156,19 @@ class StreamSampler:
         cuts = np.diff(script.cuts.cumsum()[slot], prepend=1) > 0
         shares = (at - rows).astype(np.float32)
         playback = Playback(rows + recorded * flipped[runs], shares, pace, runs, cuts, vanished)
-        return vary_stream(self.both_sides, playback, variations)
+        postures = vary_stream(self.both_sides, playback, variations)
+        if self.skeleton.bodies > 1:
+            self._lose_sight(postures.seen)
+        return postures
+
+    def _lose_sight(self, seen: Bools) -> None:
+        """Bodies that act together hide each other, in part or wholly."""
+        ticks, joints = seen.shape
+        seconds = (np.arange(ticks) / self.segments.rate).astype(np.int64)
+        lost_joints = self.random.random((seconds[-1] + 1, joints)) < constants.LOST_JOINTS
+        lost_bodies = self.random.random((seconds[-1] + 1, self.skeleton.bodies)) < constants.LOST_BODIES
+        seen &= ~lost_joints[seconds]
+        seen &= ~lost_bodies.repeat(len(self.skeleton.member), axis=1)[seconds // 3]
 
 
 def _phases(at: Floats, start: Floats, end: Floats) -> Ints:

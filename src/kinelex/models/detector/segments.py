@@ -1,20 +1,29 @@
-"""Training recordings as postures, cut into segments that each hold one action or none."""
+"""Training recordings as postures, cut into segments: each one gesture, or a piece of a state or of background."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from kinelex.core.arrays import Bools, Floats, Ints, Labels
 from kinelex.core.corpus import Corpus
-from kinelex.models.detector.constants import BACKGROUND, FEWEST_TICKS, LONGEST_BACKGROUND, MARGIN, SWINGING
-from kinelex.preprocess.layout import Layout
-from kinelex.preprocess.normalisation import learn_proportions
+from kinelex.models.detector.constants import (
+    BACKGROUND,
+    EXHAUSTIVE_ABSENCE,
+    FEWEST_STATE_TICKS,
+    FEWEST_TICKS,
+    LONGEST_ABSENCE,
+    LONGEST_PIECE,
+    MARGIN,
+    SWINGING,
+)
+from kinelex.models.detector.kinds import KindChoices, Kinds
+from kinelex.preprocess.layout import ABSENCE, Layout
 from kinelex.preprocess.postures import Normalisation, OnlineNormalizer, Postures
 from kinelex.preprocess.resampling import labelled_tracklets
 
@@ -23,7 +32,8 @@ _Segment = tuple[list[float], int]  # its row of `bounds`, and its target
 
 @dataclass(frozen=True, eq=False)
 class Segments:
-    classes: int
+    layout: Layout
+    kinds: Kinds
     rate: float  # ticks a second
     normalisation: Normalisation
     postures: Postures  # of all the recordings, end to end
@@ -32,55 +42,49 @@ class Segments:
     tracklets: Ints  # the segments of one tracklet follow on from each other
 
     @classmethod
-    def of(cls, corpus: Corpus, labels: Labels, layout: Layout) -> Self:
-        rate = _tick_rate(corpus)
-        sample = map(layout.conform, corpus.recordings[:: 1 + len(corpus) // 100])
-        normalisation = Normalisation(learn_proportions(sample, layout.skeleton.links))
+    def of(cls, corpus: Corpus, labels: Labels, layout: Layout, choices: KindChoices = "auto") -> Self:
+        normalisation = Normalisation.learn(corpus.recordings, layout)
+        kinds = Kinds.learn(corpus, labels, layout, normalisation, choices)
+        rate = _tick_rate(corpus, labels, kinds.states)
+        layout = replace(layout, absence=_absence(corpus, labels[kinds.states].tolist(), kinds.exhaustive))
         parts = []
         rows = []
         offset = 0
         for number, (_, tracklet, spans, targets) in enumerate(labelled_tracklets(corpus, labels, layout, rate)):
             ticks = len(tracklet.frames)
-            segments = _cut(spans.clip(0, ticks), targets, ticks, rate)
-            rows += [(np.add(offset, bounds), target, number) for bounds, target in segments]
+            for bounds, target in _cut(spans.clip(0, ticks), targets, ticks, rate):
+                lasting = target == BACKGROUND or kinds.states[target]
+                pieces = _pieces(bounds, rate) if lasting else [bounds]
+                rows += [(np.add(offset, piece), target, number) for piece in pieces]
             postures = OnlineNormalizer(layout, normalisation, rate)(tracklet.frames, tracklet.seen)
             parts += [postures, postures.take([-1])]  # so that a segment's stop can be read too
             offset += ticks + 1
-        return cls(len(labels), rate, normalisation, Postures.joined(parts), *map(np.array, zip(*rows, strict=True)))
+        return cls(layout, kinds, rate, normalisation, Postures.joined(parts), *map(np.array, zip(*rows, strict=True)))
 
-    @cached_property
-    def held(self) -> Bools:
-        """Which classes are a pose that is held throughout, so that their first and last frames are no resting pose."""
-        actions = np.flatnonzero(self.targets != BACKGROUND)
-        edges = np.nan_to_num(self.postures.joints[self.bounds[actions, 0].astype(int)])
-        held = np.zeros(self.classes, bool)
-        for target in np.unique(self.targets[actions]):
-            own = self.targets[actions] == target
-            spread = np.median([self._spread(segment) for segment in actions[own][:20]])
-            others = edges if own.all() else edges[~own]
-            apart = np.linalg.norm(np.median(edges[own], axis=0) - np.median(others, axis=0), axis=1).max()
-            held[target] = spread < np.clip(apart / 6, 0.06, 0.25)
-        return held
+    @property
+    def classes(self) -> int:
+        return len(self.kinds.states)
 
     @cached_property
     def swinging(self) -> Bools:
         """Which classes go out and come back the same way, as a squat does and a circle does not."""
         swinging = np.zeros(self.classes, bool)
-        for target in np.flatnonzero(~self.held):
+        # Exhaustive labels part a movement wherever another begins, which need not be where it turns round.
+        for target in np.flatnonzero(~self.kinds.states & (not self.kinds.exhaustive)):
             own = np.flatnonzero(self.targets == target)
             shares = [self._swing_share(segment) for segment in own[:: 1 + len(own) // 50]]
             swinging[target] = len(own) and np.median(shares) > SWINGING
         return swinging
 
     @property
-    def poses(self) -> Bools:
-        """Which segments are of a class that is `held`."""
-        return np.append(self.held, False)[self.targets]
+    def lasting(self) -> Bools:
+        """Which segments are of a state."""
+        return np.append(self.kinds.states, False)[self.targets]
 
     @property
     def lengths(self) -> Floats:
-        """The ticks of each segment's action. A pose counts as held for a second at least."""
-        return np.asarray(np.maximum(self.bounds[:, 2] - self.bounds[:, 1], np.where(self.poses, self.rate, 1)))
+        """The ticks of each segment's action. A state counts as lasting a second at least."""
+        return np.asarray(np.maximum(self.bounds[:, 2] - self.bounds[:, 1], np.where(self.lasting, self.rate, 1)))
 
     def log_durations(self) -> Floats:
         """(classes, 2): the mean of each action's log length in ticks, and the spread to expect of new people."""
@@ -88,12 +92,6 @@ class Segments:
         counts = np.bincount(self.targets + 1, minlength=self.classes + 1).clip(1)
         mean, square = (np.bincount(self.targets + 1, each, len(counts)) / counts for each in (logs, logs**2))
         return np.column_stack([mean, np.sqrt(square - mean**2 + 0.1)])[1:]
-
-    def _spread(self, segment: int) -> float:
-        """The standard deviation of the joint that moves most during an action, travel included."""
-        start, end = self.bounds[segment, 1:3].astype(int)
-        postures = self.postures.take(slice(start, end + 1))
-        return float(np.sqrt((np.nan_to_num(postures.joints) + postures.travel()).var(axis=0).sum(axis=1).max()))
 
     def _swing_share(self, segment: int) -> float:
         """The share of an action's path that leads out in its first half and back in its second, in one direction."""
@@ -110,13 +108,23 @@ class Segments:
         return float(along.sum() / (np.linalg.norm(outwards) * np.linalg.norm(steps, axis=1).sum() + 1e-12))
 
 
-def _tick_rate(corpus: Corpus) -> float:
+def _tick_rate(corpus: Corpus, labels: Labels, states: Bools) -> float:
     """Ten ticks a second, or up to thirty if the briefest action needs them."""
     durations = defaultdict(list)
     for event in (event for events in corpus.events for event in events):
         durations[event.label].append(event.duration)
-    briefest = min(np.median(each) for each in durations.values())
-    return next((rate for rate in (10.0, 15.0) if briefest * rate >= FEWEST_TICKS), 30.0)
+    usual = np.array([np.median(durations[label]) for label in labels.tolist()])
+    needed = np.where(states, FEWEST_STATE_TICKS, FEWEST_TICKS)
+    return next((rate for rate in (10.0, 15.0) if (usual * rate >= needed).all()), 30.0)
+
+
+def _absence(corpus: Corpus, states: list[Any], exhaustive: bool) -> float:
+    """The seconds without anybody that end a tracklet: twice the most for which a labelled state went on unseen."""
+    longest = 0.0
+    for recording, events in zip(corpus.recordings, corpus.events, strict=True):
+        for bout in (recording.between(event.start, event.end) for event in events if event.label in states):
+            longest = np.diff(bout.seconds[bout.seen.any(axis=1)]).max(initial=longest)
+    return float(np.clip(2 * longest, EXHAUSTIVE_ABSENCE if exhaustive else ABSENCE, LONGEST_ABSENCE))
 
 
 def _cut(spans: Floats, targets: Ints, ticks: int, rate: float) -> Iterator[_Segment]:
@@ -126,12 +134,21 @@ def _cut(spans: Floats, targets: Ints, ticks: int, rate: float) -> Iterator[_Seg
         # Neighbours that overlap a little are parted midway; an action inside another keeps at least its middle.
         first = min(max(before, start - MARGIN * rate), 0.75 * start + 0.25 * end)
         stop = max(min(after, end + MARGIN * rate), 0.25 * start + 0.75 * end)
-        yield from _background(done, first, rate)
+        yield from _background(done, first)
         yield [first, max(start, first), min(end, stop), stop], target
         done = max(done, stop, end)
-    yield from _background(done, ticks, rate)
+    yield from _background(done, ticks)
 
 
-def _background(first: float, stop: float, rate: float) -> Iterator[_Segment]:
-    count = max(0, int(np.ceil((stop - first) / (LONGEST_BACKGROUND * rate))))
-    return (([start, start, end, end], BACKGROUND) for start, end in pairwise(np.linspace(first, stop, count + 1)))
+def _background(first: float, stop: float) -> list[_Segment]:
+    return [([first, first, stop, stop], BACKGROUND)] if first < stop else []
+
+
+def _pieces(bounds: list[float], rate: float) -> list[list[float]]:
+    """What lasts any time, in pieces of a few seconds. The margins stay with the outermost."""
+    first, start, end, stop = bounds
+    count = max(1, int(np.ceil((end - start) / (LONGEST_PIECE * rate))))
+    pieces = [[since, since, until, until] for since, until in pairwise(np.linspace(start, end, count + 1))]
+    pieces[0][0] = first
+    pieces[-1][-1] = stop
+    return pieces

@@ -2,7 +2,7 @@
 
 A phase may last any time, so slow, paused and held actions are one event each, and a repetition must pass through
 every phase again. An action that swings must also move out in its first half and back in its second, which is what
-parts repetitions that the network sees as one. Prices are in nats.
+parts repetitions that the network sees as one. A state is a single phase, the last of its class. Prices are in nats.
 """
 
 from typing import Any, NamedTuple
@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kinelex._util.jit import kernel
-from kinelex.core.arrays import Floats, Ints
+from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.models.detector.constants import PHASES, SearchConstants
 
 _NEVER = -1e9
+_NOT_DUE = 2**31 - 1
+UNDER_WAY = -1  # in place of the end of a state
 
 _Action = tuple[int, int, int]  # its class (or -1 for none), start and end
 
@@ -21,7 +23,9 @@ _Action = tuple[int, int, int]  # its class (or -1 for none), start and end
 class Prices(NamedTuple):
     gains: Floats  # (states,): in every tick
     # The rest are for each class.
+    lasting: Bools  # whether it is a state
     entry: Floats  # to start it
+    leaving: Floats  # and to end it
     reversal: Floats  # for each amplitude that the body moves against the phase; 0 unless it swings
     haste: Floats
     durations: Floats  # the mean and spread of its log length
@@ -39,10 +43,16 @@ class _Paths(NamedTuple):
 
 
 class PhaseViterbi:
-    """Offers an action once the best path has left it for `wait` ticks."""
+    """Offers an action once the best path has left it for `wait` ticks.
 
-    def __init__(self, prices: Prices, constants: SearchConstants, wait: int) -> None:
-        self.wait = wait
+    It also offers a state that has been under way for `patience` ticks, and again as often, until it is confirmed.
+    """
+
+    def __init__(self, prices: Prices, constants: SearchConstants, wait: int, patience: int) -> None:
+        self._wait = wait
+        self._patience = max(patience, wait + 1)
+        self._asked = 0  # when a state under way was last offered
+        self._gains = prices.gains
         self.tick = 0  # how many have been taken
         self._constants = constants
         self._reversal = prices.reversal
@@ -60,17 +70,34 @@ class PhaseViterbi:
 
     def advance(self, probabilities: Floats, steps: Floats) -> _Action:
         """Take ticks until an action is due, or else all of them. Gives its class (or -1), start and end."""
-        self.tick, self._best, due = _search(probabilities, steps, *self._arguments, self.tick, self._done, self.wait)
+        timing = (self.tick, self._done, self._wait, self._asked, self._patience)
+        self.tick, self._best, due = _search(probabilities, steps, *self._arguments, timing)
+        if due[2] == UNDER_WAY:
+            self._asked = self.tick
         return due
+
+    def confirm(self) -> None:
+        """Drop all paths but the best, so that the state under way is sure to be the next action that is offered."""
+        self._paths.scores[:] = _NEVER
+        self._paths.scores[self._best] = 0
+        self._asked = _NOT_DUE
 
     def settle(self, end: int, accepted: bool) -> None:
         """Offer nothing up to `end` again. If the action was accepted, drop the paths that are still in it."""
         self._done = end
+        self._asked = 0
         if accepted:
             self._paths.scores[self._paths.starts < end - self._constants.slack] = _NEVER
 
-    def close_swing(self) -> None:
-        """No tick will follow. A swing under way is a repetition if it is well on its way back, or else none."""
+    def wind_up(self) -> None:
+        """Only rest will follow, so all that was under way is offered without delay."""
+        self._close_swing()
+        self._wait = 0
+        self._asked = _NOT_DUE
+        self._gains[0] = max(self._gains[0], 0)
+
+    def _close_swing(self) -> None:
+        """A swing under way is a repetition if it is well on its way back, or else none."""
         scores, starts, entered, expected, returned, history = self._paths
         best = self._best
         target = (best - 1) // PHASES
@@ -97,8 +124,9 @@ class PhaseViterbi:
 
 @kernel
 def _search(
-    probabilities: Floats, steps: Floats, arrays: Any, costs: Any, plain: Any, first: int, done: int, wait: int
+    probabilities: Floats, steps: Floats, arrays: Any, costs: Any, plain: Any, timing: tuple[int, int, int, int, int]
 ) -> tuple[int, int, _Action]:
+    first, done, wait, asked, patience = timing
     paths = _Paths(*arrays)
     prices = Prices(*costs)
     constants = SearchConstants(*plain)
@@ -108,6 +136,9 @@ def _search(
         target, start, end = _oldest_not_offered(paths.history, paths.starts[best], done, tick)
         if target >= 0 and tick - end >= wait:
             return tick + 1, best, (target, start, end)
+        waited = tick + 1 - max(paths.starts[best], asked)
+        if target < 0 and best > 0 and prices.lasting[(best - 1) // PHASES] and waited >= patience:
+            return tick + 1, best, ((best - 1) // PHASES, paths.starts[best], UNDER_WAY)
     return tick + 1, best, (-1, 0, 0)
 
 
@@ -123,7 +154,7 @@ def _leave_actions(paths: _Paths, prices: Prices, constants: SearchConstants, ti
         last = (target + 1) * PHASES
         if scores[last] > free:
             unusual = (np.log(tick - starts[last]) - usual) / spread
-            price = min(constants.unusual * unusual * unusual, constants.most_unusual)
+            price = prices.leaving[target] + min(constants.unusual * unusual * unusual, constants.most_unusual)
             price += prices.haste[target] * _haste(tick - entered[last], expected[last])
             # Or else a pause at the turning point could pass for the way back, and the next start.
             price += constants.shortfall * prices.reversal[target] * max(0.0, constants.least_return - returned[last])
@@ -154,8 +185,10 @@ def _extend_paths(
         for state in range(first, first + PHASES):
             whole += row[state]
             likeliest = max(likeliest, row[state])
-        for state in range(first + PHASES - 1, first - 1, -1):
-            if state > first:
+        last = first + PHASES - 1
+        opening = last if prices.lasting[target] else first
+        for state in range(last, opening - 1, -1):
+            if state > opening:
                 _enter_next_phase(paths, state, prices.haste[target], tick)
             elif free - entry > scores[state]:
                 scores[state] = free - entry
@@ -163,14 +196,15 @@ def _extend_paths(
                 expected[state] = usual
                 returned[state] = 0.0
             # The likeliest phase gets its class's whole probability, or phases that look alike would split it.
-            scores[state] += np.log(row[state] * whole / likeliest + constants.floor) + gains[state]
+            share = 1.0 if opening == last else row[state] / likeliest
+            scores[state] += np.log(whole * share + constants.floor) + gains[state]
             going_out = state - first < PHASES // 2
             scores[state] -= prices.reversal[target] * max(0.0, -step if going_out else step)
             returned[state] = 0.0 if going_out else max(0.0, returned[state] - step)
             best = state if scores[state] > scores[best] else best
     highest = scores[best]
     for state in range(len(scores)):
-        scores[state] -= highest
+        scores[state] = max(scores[state] - highest, _NEVER) if scores[state] > _NEVER else _NEVER
     return best
 
 

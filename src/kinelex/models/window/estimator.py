@@ -82,7 +82,7 @@ class WindowDetector(ActionDetector[WindowModel]):
         classes = len(recognizer.classes_)
         segments = Segments.of(corpus, recognizer.classes_, layout)
         random = np.random.default_rng(self.random_state)
-        sampler = StreamSampler(segments, np.zeros(classes, bool), layout.skeleton, random)
+        sampler = StreamSampler(segments, np.zeros(classes, bool), random)
         ticks = segments.lengths[segments.targets != BACKGROUND]
         lengths = np.unique(np.percentile(ticks, _LENGTHS).clip(_SHORTEST).round().astype(np.int64))
 
@@ -97,9 +97,9 @@ class WindowDetector(ActionDetector[WindowModel]):
         scores = window_scores(classifier, windows, classes)
         threshold = _best_threshold(scores.max(axis=1), scores.argmax(axis=1) == targets, targets < classes)
         return WindowModel(
-            layout, recognizer.classes_, _frozen(recognizer, layout), segments.rate, segments.normalisation, classifier,
-            lengths, np.exp(segments.log_durations()[:, 0]), np.where(segments.held, 0, least), threshold,
-            self.stride, self.sensitivity, self.lookahead,
+            segments.layout, recognizer.classes_, _frozen(recognizer, layout), segments.rate, segments.normalisation,
+            classifier, lengths, np.exp(segments.log_durations()[:, 0]), np.where(segments.kinds.states, 0, least),
+            threshold, self.stride, self.sensitivity, self.lookahead,
         )  # fmt: skip
 
 
