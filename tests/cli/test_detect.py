@@ -140,14 +140,15 @@ def test_an_incomplete_result_grows_as_files_are_mended(kinelex, tmp_path, train
 
 
 def test_a_fault_or_a_crash_costs_only_its_file(tmp_path):
-    def reader(file):
-        return os._exit(1) if file.stem == "crash" else 1 / 0 if file.stem == "fault" else kx.read(file)
+    class Faulty(project.Reader):
+        def contents(self, file):
+            return os._exit(1) if file.stem == "crash" else 1 / 0 if file.stem == "fault" else super().contents(file)
 
     files = [Path(name) for name in ("crash.csv", "archive/a.csv", "fault.csv")]
-    search = Search(kx.load("m.klx"), reader, "")
+    search = Search(kx.load("m.klx"), Faulty(), "")
     outcomes = dict(search.run(files, Workers(2), Journal(None)))
     assert "crash.csv: it kills the worker" in str(outcomes[files[0]])
-    assert outcomes[files[1]] == search.detector.detect(kx.read(files[1])[0])
+    assert outcomes[files[1]].events == search.detector.detect(kx.read(files[1])[0])
     assert "fault.csv: it met a fault in Kinelex (ZeroDivisionError" in str(outcomes[files[2]])
 
 

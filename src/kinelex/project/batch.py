@@ -5,15 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from kinelex.core.errors import KinelexError
 from kinelex.core.event import Event
 from kinelex.core.recording import Recording
 from kinelex.parallel import Workers
 from kinelex.project.details import detailed
 from kinelex.project.files import Reader
+from kinelex.project.findings import Findings
+from kinelex.project.frame_table import frames_of
+from kinelex.project.intervals import FileClock
 from kinelex.project.journal import Journal, fingerprint
 
-EventsOrError = list[Event] | KinelexError
+FindingsOrError = Findings | KinelexError
 
 
 @dataclass(frozen=True)
@@ -30,18 +35,21 @@ class Search:
         A `fingerprint` of all that decides the events, but for the file.
     details : bool
         Whether each event comes as a `DetailedEvent`. The detector then needs `compare`.
+    frames : bool
+        Whether the probabilities of each frame are wanted too.
     """
 
     detector: Any
     reader: Reader
     identity: str
     details: bool = False
+    frames: bool = False
 
     def key(self, file: Path) -> str:
         """What a journal knows this search of this file by."""
-        return fingerprint(self.identity, self.details, file)
+        return fingerprint(self.identity, self.details, self.frames, file)
 
-    def run(self, files: Sequence[Path], workers: Workers, journal: Journal) -> Iterator[tuple[Path, EventsOrError]]:
+    def run(self, files: Sequence[Path], workers: Workers, journal: Journal) -> Iterator[tuple[Path, FindingsOrError]]:
         """Search the files. Whatever goes wrong with one costs the others nothing.
 
         Parameters
@@ -57,8 +65,8 @@ class Search:
         ------
         file : Path
             First those in the journal, then the others as they finish.
-        outcome : list of Event, or KinelexError
-            Its events in the order of their starts, or what is wrong with it.
+        outcome : Findings or KinelexError
+            What is in it, or what is wrong with it.
         """
         keys = {file: self.key(file) for file in files}
         waiting = [file for file in files if keys[file] not in journal.finished]
@@ -66,13 +74,12 @@ class Search:
         here = workers.scheduler is None and workers.jobs == 1  # other processes may have another working folder
         paths = waiting if here else [file.absolute() for file in waiting]
         for index, outcome in workers.run(Search._of, self, paths, if_fatal=_fatal):
-            if isinstance(outcome, list):
-                journal.add(keys[waiting[index]], outcome)
-            yield waiting[index], outcome
+            file = waiting[index]
+            yield file, journal.add(keys[file], outcome) if isinstance(outcome, Findings) else outcome
 
-    def _of(self, file: Path) -> EventsOrError:
+    def _of(self, file: Path) -> FindingsOrError:
         try:
-            events = [event for track in self.reader(file) for event in self._in(track)]
+            return self._findings(file)
         except KinelexError as error:
             return error
         except MemoryError:
@@ -80,12 +87,24 @@ class Search:
         except Exception as error:
             summary = f"{type(error).__name__}: {error}".splitlines()[0]
             return KinelexError(f"{file}: it met a fault in Kinelex ({summary}).")
-        return sorted(events, key=lambda event: event.start)
+
+    def _findings(self, file: Path) -> Findings:
+        everybody = self.reader.everybody(file)
+        tracks = self.reader.joined(self.reader.chosen(everybody))
+        events = sorted((event for track in tracks for event in self._in(track)), key=lambda event: event.start)
+        spans = [track.span for track in everybody if len(track)] or [(0.0, 0.0)]
+        span = min(start for start, _ in spans), max(end for _, end in spans)
+        frames = self._frames(tracks, FileClock(everybody)) if self.frames else None
+        return Findings(events, [track.person for track in tracks], span, frames)
+
+    def _frames(self, tracks: list[Recording], clock: FileClock) -> pl.DataFrame:
+        labels = self.detector.labels.tolist()
+        return pl.concat(frames_of(track, self.detector.probabilities(track), labels, clock) for track in tracks)
 
     def _in(self, track: Recording) -> list[Event]:
         events = self.detector.detect(track)
         return [detailed(event, track, self.detector) if self.details else event for event in events]
 
 
-def _fatal(file: Path) -> EventsOrError:
+def _fatal(file: Path) -> FindingsOrError:
     return KinelexError(f"{file}: it kills the worker that takes it. It may be damaged, or too large for the memory.")

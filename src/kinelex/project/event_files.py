@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -11,36 +12,35 @@ from kinelex.core.errors import KinelexError, note
 from kinelex.core.event import Event
 from kinelex.io.labels import Mark, write_labels
 from kinelex.project.details import DetailedEvent
+from kinelex.project.findings import Found
 from kinelex.project.journal import Journal
 from kinelex.project.outputs import Content, content_of, replacing
 
-Found = dict[Path, list[Event]]  # by recording
 Targets = dict[Path, list[Path]]  # each file to write, and the recordings that it is about
 
 _SUFFIXES = (".csv", ".tsv", ".json", ".eaf", ".boris")
 
 
-def without_results(files: list[Path], output: Path | None) -> list[Path]:
-    """Leave out what an earlier run wrote for this output, and its backups, which a pattern such as *.csv brings in.
+def without_results(files: list[Path], outputs: list[Path]) -> list[Path]:
+    """Leave out what an earlier run wrote for these outputs, and its backups, which a pattern like *.csv brings in.
 
     Parameters
     ----------
     files : list of Path
         What was given as recordings.
-    output : Path or None
-        The name that the user gave for the events.
+    outputs : list of Path
+        The names that the user gave for the results.
 
     Returns
     -------
     list of Path
         The rest; but all of `files` if nothing else was given.
     """
-    if output is None:
-        return files
 
     def is_result(file: Path) -> bool:
-        named_alike = file.name.startswith(f"{output.stem}.") and file.parent.resolve() == output.parent.resolve()
-        return named_alike and content_of(file) is Content.LABELS
+        beside = (output for output in outputs if file.parent.resolve() == output.parent.resolve())
+        named_alike = any(file.name.startswith(f"{output.stem}.") for output in beside)
+        return named_alike and content_of(file) in (Content.LABELS, Content.FRAMES, Content.SUMMARY)
 
     return [file for file in files if not is_result(file)] or files
 
@@ -79,26 +79,30 @@ def targets_for(output: Path | None, recordings: list[Path]) -> Targets:
     return targets
 
 
-def write_events(targets: Targets, found: Found, journal: Journal) -> None:
+def write_targets(targets: Targets, write: Callable[[Path, Found], None], found: Found, journal: Journal) -> None:
     """Write each target. One that lacks some of its recordings replaces only a result that lacked some too.
 
     Parameters
     ----------
     targets : dict
         From `targets_for`.
+    write : callable
+        Writes one file from the findings of its recordings, as `write_events` does.
     found : dict
-        The events of each recording that was searched without an error.
+        The findings of each recording that was searched without an error.
     journal : Journal
         Remembers which targets are incomplete, and holds the events that are not written.
     """
     for target, recordings in targets.items():
         own = {file: found[file] for file in recordings if file in found}
         if len(own) == len(recordings):
-            _write(target, own)
+            with replacing(target):
+                write(target, own)
         elif not own:
             continue
         elif content_of(target) is Content.NOTHING or journal.is_incomplete(target):
-            _write(target, own)
+            with replacing(target):
+                write(target, own)
             journal.mark_incomplete(target)
         else:
             note(
@@ -113,24 +117,31 @@ def event_rows(found: Found) -> list[dict[str, Any]]:
     Parameters
     ----------
     found : dict
-        The events of each recording.
+        The findings of each recording.
 
     Returns
     -------
     list of dict
         For each event, `file` and its fields.
     """
-    return [{"file": str(file), **asdict(event)} for file, events in found.items() for event in events]
+    return [{"file": str(file), **asdict(event)} for file in found for event in found[file].events]
 
 
-def _write(target: Path, found: Found) -> None:
-    with replacing(target):
-        if target.suffix.lower() == ".json":
-            with atomic_write(target) as output:
-                output.write(json.dumps(event_rows(found), indent=2).encode())
-            return
-        names = {file: seen_from(target.parent, file) for file in found}
-        write_labels(target, [_mark(names[file], event) for file in found for event in found[file]], names.values())
+def write_events(target: Path, found: Found) -> None:
+    """Write events in the format that the target's suffix names.
+
+    Parameters
+    ----------
+    target : Path
+    found : dict
+        The findings of each recording.
+    """
+    if target.suffix.lower() == ".json":
+        with atomic_write(target) as output:
+            output.write(json.dumps(event_rows(found), indent=2).encode())
+        return
+    names = {file: seen_from(target.parent, file) for file in found}
+    write_labels(target, [_mark(names[file], event) for file in found for event in found[file].events], names.values())
 
 
 def _mark(file: str, event: Event) -> Mark:

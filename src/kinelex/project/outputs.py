@@ -1,7 +1,7 @@
 """The one rule for writing where a file is already.
 
-A model replaces one of Kinelex's models, and a page one of its pages. Labels replace labels, which are first kept as a
-backup if they change. Anything else is refused unless forced, and an input is refused even then.
+A model, a page or a table of results replaces one of its own kind that Kinelex wrote. Labels replace labels, which are
+first kept as a backup if they change. Anything else is refused unless forced, and an input is refused even then.
 
 Call `check_outputs` before the work, and write inside `replacing`.
 """
@@ -31,6 +31,8 @@ class Content(Enum):
     MODEL = "a Kinelex model"
     PAGE = "a page or a GIF that Kinelex drew"
     LABELS = "labels"
+    FRAMES = "the probabilities of frames"
+    SUMMARY = "a summary of events"
     RECORDING = "a recording"
     OTHER = "something that is not known to be Kinelex's"
 
@@ -42,6 +44,10 @@ _OPENINGS = [
     (Content.LABELS, rb"(\xef\xbb\xbf)?\s*<.*<ANNOTATION_DOCUMENT\b"),  # ELAN
     (Content.LABELS, rb'\s*\{.*"(project_format_version|behaviors_conf)"'),  # BORIS
     (Content.LABELS, rb'\s*\[\s*(\]\s*\Z|\{\s*"file":[^\n]*,\s*"label":[^\n]*,\s*"start":)'),  # events as JSON
+]
+_HEADERS = [  # of tables that are no recordings
+    (Content.FRAMES, rb"(\xef\xbb\xbf)?file([,\t])person\2frame\2time\2.*\n(\Z|.*\2\d+(\2[\d.e-]*){2,}\n)"),
+    (Content.SUMMARY, rb"(\xef\xbb\xbf)?file([,\t])person\2.*\2share\2mean_length\2time_to_first\n"),
 ]
 _TIME_OF_WRITING = re.compile(rb'( DATE=|"(project_)?date": )"[^"]*"')  # in ELAN's and BORIS's files
 _NEVER_READ = (".klx", ".html", ".htm", ".gif")  # by a command that is given their folder
@@ -72,6 +78,9 @@ def content_of(path: Path) -> Content:
                 return content
         if io.is_recording(path):
             return Content.RECORDING
+        for content, pattern in _HEADERS:
+            if re.match(pattern, opening):
+                return content
         read_labels(path)
         return Content.LABELS
     return Content.OTHER
