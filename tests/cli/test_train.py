@@ -5,6 +5,7 @@ import pytest
 
 import kinelex as kx
 from kinelex.datasets.action3d import CLASSES
+from kinelex.io.labels import Mark, write_labels
 
 
 def lay_out(folder, corpus, change=lambda clip: clip):
@@ -27,7 +28,13 @@ def test_without_a_rate_the_recogniser_is_saved_alone(kinelex, tmp_path, clips, 
     data, model = lay_out(tmp_path / "data", clips, lambda clip: clip.replace(fps=None)), tmp_path / "m.klx"
     result = kinelex("train", data, "-o", model, "--json", "--mirror", "no", "--mirror", "wave=yes")
     assert "recogniser alone" in result.err
-    assert json.loads(result.out)[0] == {"label": "arms out", "examples": 8, "subjects": 4, "seconds": None}
+    assert json.loads(result.out)[0] == {
+        "label": "arms out",
+        "kind": None,
+        "examples": 8,
+        "subjects": 4,
+        "seconds": None,
+    }
     assert kx.load(model).mirror == dict.fromkeys(clips.annotations, False) | {"wave": True}
     new = lay_out(tmp_path / "new", new_clips)
     assert accuracy(kinelex("predict", model, new, "--json", "--closest"), folder_of) == 1
@@ -56,12 +63,35 @@ def test_a_model_remembers_how_to_read_and_takes_whole_frames(kinelex, tmp_path,
         ("--sensitivity 7", "from 0 to 1"),
         ("--lookahead -1", "lookahead"),
         ("--method dam --mirror yes", "has no --mirror"),
+        ("--kind wave=pose", "gesture or state"),
+        ("--kind wav=state", "no label 'wav'"),
+        ("--method dam --kind state", "has no --kind."),
         ("--joints tail", "no joint tail"),
     ],
 )
 def test_a_bad_setting_leaves_no_model(kinelex, tmp_path, clips, options, said):
     result = kinelex("train", lay_out(tmp_path, clips.take([0, 2])), "-o", tmp_path / "m.klx", *options.split())
     assert (result.status, said in result.err, (tmp_path / "m.klx").exists()) == (2, True, False)
+
+
+def test_each_kind_is_printed_and_can_be_given(kinelex, tmp_path, clips):
+    data = lay_out(tmp_path / "data", clips.take(np.isin(clips.labels, ["wave", "squat"])))
+    result = kinelex("train", data, "-o", tmp_path / "m.klx", "--kind", "wave=State", "--json")
+    printed = {row["label"]: row["kind"] for row in json.loads(result.out)}
+    assert printed == kx.load(tmp_path / "m.klx").kinds_ == {"squat": "gesture", "wave": "state"}
+
+
+def test_scattered_labels_are_pointed_out_unless_they_are_said_to_be_partial(kinelex, tmp_path):
+    corpus = kx.datasets.simulated.streams(["wave", "squat", "swipe left"], subjects=3, repetitions=9)
+    marks = []
+    for recording, events in corpus.examples:
+        kx.write(recording, tmp_path / f"{recording.name}.csv")
+        marks += [Mark.of(f"{recording.name}.csv", event) for event in events[::3]]
+    write_labels(tmp_path / "labels.csv", marks)
+    command = ["train", tmp_path, "-o", tmp_path / "m.klx", "--method", "stats-calculus"]
+    assert "give --partial" in kinelex(*command).err
+    partial = kinelex(*command, "--partial")
+    assert (partial.status, "Note" in partial.err) == (0, False)
 
 
 def test_train_and_predict_on_the_real_action3d_files(kinelex, tmp_path, real_data):

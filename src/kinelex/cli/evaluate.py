@@ -39,8 +39,10 @@ def evaluate(
     from kinelex.project.training import configure
 
     method = training.method
-    if model and (training.mirror or method != "auto"):
-        raise KinelexError("--method and --mirror choose how to train, and --model is already trained. Give either.")
+    if model and (training.mirror or training.kind or method != "auto"):
+        raise KinelexError(
+            "--method, --mirror and --kind are for training, and --model is already trained. Give either."
+        )
     check_method(method)
     check_report(report, [data, model, *(labelling.labels or labels_beside(data)), reading.skeleton], force)
     workers = Workers(jobs, scheduler)

@@ -44,6 +44,8 @@ def train(
             note_unlabelled_bouts(corpus)
     with replacing(output):
         save(model, output)
+    kinds = getattr(model, "kinds_", {})  # a recogniser alone has none
+    rows = [{"label": row["label"], "kind": kinds.get(row["label"]), **row} for row in rows]
     (print_json if as_json else print_table)(rows)
     say(f"Saved the {type(model).__name__} as {output}.")
 

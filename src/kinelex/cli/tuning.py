@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 
 _ANSWERS = {"yes": True, "no": False}
+_KINDS = {"gesture": "gesture", "state": "state"}
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,16 @@ class Training(Deciding):
         list[str] | None,
         Option(metavar="[LABEL=]yes|no", help="Whether the other side counts too. By default, the data decides."),
     ] = None
+    kind: Annotated[
+        list[str] | None,
+        Option(metavar="[LABEL=]gesture|state", help="Whether it is counted, or lasts. By default, the data decides."),
+    ] = None
 
     def settings(self, classes: Collection[Any]) -> dict[str, Any]:
         mirror = _per_class("--mirror", self.mirror, classes, lambda text: _ANSWERS[text.lower()], "yes or no")
-        return super().settings(classes) | {"mirror": mirror}
+        kinds = _per_class("--kind", self.kind, classes, lambda text: _KINDS[text.lower()], "gesture or state")
+        kinds = dict.fromkeys(classes, kinds) if isinstance(kinds, str) else kinds
+        return super().settings(classes) | {"mirror": mirror, "kinds": kinds}
 
 
 def _label(option: str, text: str, classes: Collection[Any]) -> Any:

@@ -31,7 +31,7 @@ def train(
     joints : sequence of str, optional
         The model looks only at these, but takes whole frames.
     **settings
-        The estimator's own, such as `sensitivity`, `lookahead` and `mirror`. One that is None keeps its default.
+        The estimator's own, such as `sensitivity`, `lookahead`, `mirror` and `kinds`. None keeps the default.
 
     Returns
     -------
@@ -60,5 +60,6 @@ def configure(estimator: Any, settings: Mapping[str, Any]) -> Any:
     """Set the parameters, such as `sensitivity`, `lookahead` and `mirror`, whose value is not None."""
     given = {name: value for name, value in settings.items() if value is not None}
     if lacking := [name for name in given if name not in estimator.get_params()]:
-        raise KinelexError(f"A {type(estimator).__name__} has no --{lacking[0]}. The default method's detector does.")
+        option = "kind" if lacking[0] == "kinds" else lacking[0]
+        raise KinelexError(f"A {type(estimator).__name__} has no --{option}. The default method's detector does.")
     return estimator.set_params(**given)
