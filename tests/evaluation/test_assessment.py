@@ -119,3 +119,11 @@ def test_the_learning_curve_ends_at_the_full_accuracy(clips):
 )
 def test_the_verdict_follows_the_last_doubling(accuracy, verdict):
     assert verdict in LearningCurve("", [1, 2][: len(accuracy)], accuracy, [0] * len(accuracy)).verdict
+
+
+def test_a_setting_may_name_an_action_that_cannot_be_tested(clips):
+    corpus = kx.Corpus(clips.recordings, ["rare", *clips.annotations[1:]])
+    assessment = evaluate(corpus, kx.Recognizer(mirror={"rare": True, "wave": False}), folds=2)
+    assert assessment.entries[0].model.mirror == {"wave": False}
+    with pytest.raises(kx.KinelexError, match="mirror names rar,"):
+        evaluate(corpus, kx.Recognizer(mirror={"rar": True}), folds=2)

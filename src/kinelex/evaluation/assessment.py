@@ -22,7 +22,7 @@ from kinelex.evaluation.experiment import (
 )
 from kinelex.evaluation.holdout import as_tested, hold_out, labelled_clips, labels_in, with_labels
 from kinelex.evaluation.results import Results, Row, experiments_of
-from kinelex.evaluation.runner import Progress, run
+from kinelex.evaluation.runner import Progress, clone_without, run
 from kinelex.evaluation.splits import Split
 from kinelex.models import methods
 from kinelex.models.estimators import ActionDetector
@@ -119,6 +119,7 @@ def evaluate(
     """
     holdout = hold_out(as_tested(corpus), folds)
     model = model_for(corpus, model) if isinstance(model, str) else model
+    model = clone_without(model, labels_in(corpus) - labels_in(holdout.corpus))
     clips, splits = labelled_clips(holdout.corpus, holdout.splits)
     notes = holdout.notes + _unseen(holdout.corpus, clips)
     origins = duplicates.originals(clips)

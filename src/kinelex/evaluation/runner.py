@@ -1,12 +1,13 @@
 """Running experiments, one fit to a task."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import islice, product
 from typing import Any, NamedTuple
 
 from sklearn.base import clone
 
 from kinelex.evaluation.experiment import Entry, Experiment, Measurement
+from kinelex.evaluation.holdout import labels_in
 from kinelex.evaluation.results import Results, Run, experiments_of
 from kinelex.parallel import Workers
 
@@ -60,12 +61,21 @@ def run(
     return Results(entries, runs)
 
 
+def clone_without(model: Any, labels: Collection[Any]) -> Any:
+    """An unfitted copy whose settings by label, such as `kinds`, say nothing of labels that it will not be taught."""
+    model = clone(model)
+    for name, setting in model.get_params().items():
+        if isinstance(setting, Mapping) and any(label in setting for label in labels):
+            model.set_params(**{name: {label: value for label, value in setting.items() if label not in labels}})
+    return model
+
+
 def _attempt(experiments: list[Experiment], task: _Task) -> Measurement:
     experiment = experiments[task.experiment]
     train, test = map(experiment.corpus.take, experiment.splits[task.split])
     model = experiment.model
     if len(train):
-        model = clone(model)
+        model = clone_without(model, labels_in(experiment.corpus) - labels_in(train))
         if experiment.seeds > 1:
             model.set_params(**{name: task.seed for name in model.get_params() if name.endswith("random_state")})
         model.fit(train.recordings, train.annotations)

@@ -18,7 +18,7 @@ from kinelex.plot.style import FAINT, colour, figure_of, shortened, styled
 
 MOST_ROWS = 40  # labels in one figure; those that last longest are kept
 _COLUMNS = 900  # of an ethogram, however long the recording is
-_FAINTEST = 0.35  # the opacity of a bout that is much shorter than a column
+_FAINTEST = 0.6  # the opacity of a bout that is much shorter than a column
 _IN_MINUTES = 300  # seconds from which an axis counts minutes
 _LANES = {"labelled": colour(0), "detected": colour(1)}
 _LANE_HEIGHT = 3  # in rows of the picture, with one more above and below each label's two lanes

@@ -164,7 +164,8 @@ def _clip_cards(predictions: Predictions, runs: int) -> list[_Card]:
 def _time_cards(scores: events.StreamScores, table: list[dict[str, Any]]) -> list[_Card]:
     which = f" These are the {budgets.MOST_ROWS} longest of {len(table)}." if len(table) > budgets.MOST_ROWS else ""
     figure = _svg(budgets.time_by_action(scores))
-    caption = "Each labelled frame counts once for each action."
+    table = [{key: row[key] for key in ("action", "frame F1", "labelled s", "detected s")} for row in table]
+    caption = "Over the labelled frames."
     if not math.isnan(scores.macro_f1):
         caption += f" The mean F1 of the labelled actions is {scores.macro_f1:.2f}."
     return [
