@@ -74,7 +74,7 @@ def test_unlabelled_bouts_are_noticed_until_they_are_ignored():
 @pytest.mark.parametrize("name", ["utkinect", "ipn-hand"])
 def test_real_recordings_that_are_labelled_throughout_get_no_note(real_data, name):
     corpus = kx.datasets.load(name, real_data(name)).labelled_throughout()
-    for count in (1, 3, len(corpus)):
+    for count in (1, 2, 4, len(corpus)):
         note_unlabelled_bouts(corpus.take(np.arange(count)))
     if name == "ipn-hand":
         with pytest.warns(kx.KinelexWarning, match="give --partial"):

@@ -19,10 +19,11 @@ from kinelex.core.recording import Recording
 from kinelex.models.recognizer.estimator import Recognizer
 
 _WINDOWS = 500  # on actions, and as many on background
-_FEWEST_EVENTS = 6  # of actions that are labelled more than once
+_FEWEST_EXAMPLES = 4  # of an action; from fewer, the recogniser tells nothing apart
+_FEWEST_EVENTS = 6  # of such actions
 _LONGEST_WINDOW = 4.0  # seconds
 _LEAST_SHARE = 0.2  # of the background
-_LEAST_RATIO = 0.5  # of the time that is labelled as actions
+_LEAST_RATIO = 0.6  # of the time that is labelled as actions
 _BACKGROUND = -1  # in place of a class
 
 
@@ -56,7 +57,7 @@ def lookalikes(corpus: Corpus) -> Lookalikes | None:
     long = timed.take([isinstance(annotation, list) for annotation in timed.annotations])
     long = long.take([bool(events) for events in long.events])
     counts = Counter(event.label for events in long.events for event in events)
-    if sum(count for count in counts.values() if count > 1) < _FEWEST_EVENTS:
+    if sum(count for count in counts.values() if count >= _FEWEST_EXAMPLES) < _FEWEST_EVENTS:
         return None
     acting = [
         frames_within(recording, [(event.start, event.end) for event in events])
