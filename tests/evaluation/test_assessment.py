@@ -121,6 +121,7 @@ def test_the_verdict_follows_the_last_doubling(accuracy, verdict):
     assert verdict in LearningCurve("", [1, 2][: len(accuracy)], accuracy, [0] * len(accuracy)).verdict
 
 
+@pytest.mark.filterwarnings("ignore:Left out")
 def test_a_setting_may_name_an_action_that_cannot_be_tested(clips):
     corpus = kx.Corpus(clips.recordings, ["rare", *clips.annotations[1:]])
     assessment = evaluate(corpus, kx.Recognizer(mirror={"rare": True, "wave": False}), folds=2)

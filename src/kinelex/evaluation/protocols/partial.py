@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
 from kinelex.core.corpus import Corpus, labels_of
+from kinelex.core.event import BACKGROUND, Event
 from kinelex.evaluation.experiment import Entry, Experiment, measure_streams
 from kinelex.evaluation.holdout import with_labels
 from kinelex.evaluation.protocols.registry import Setting, protocol
@@ -39,11 +41,24 @@ def few_labels(train: Corpus, test: Corpus, method: str = "auto") -> Iterator[Ex
     tested = len(train) + np.arange(len(test))
     consecutive = Corpus(train.recordings, [events[: len(events[::_EVERY])] for events in train.events])
     scattered = Corpus(train.recordings, [events[::_EVERY] for events in train.events])
-    ways = {"consecutive": consecutive, "scattered": scattered, "scattered, partial": scattered.partly_labelled()}
+    with_background = Corpus(train.recordings, map(_scattered_with_background, train.events))
+    ways = {
+        "consecutive": consecutive,
+        "scattered": scattered,
+        "scattered, partial": scattered.partly_labelled(),
+        "with background, partial": with_background.partly_labelled(),
+    }
     for name, labelled in ways.items():
         corpus = Corpus.of(labelled.examples + test.examples)
         splits = [Split(np.array(draw), tested) for draw in draws]
         yield Experiment(name, detector(method), corpus, splits, measure=measure_streams)
+
+
+def _scattered_with_background(events: list[Event]) -> list[Event]:
+    """With the time from each labelled bout to the next bout as background: as much as consecutive labels show."""
+    pairs = list(pairwise(events))[::_EVERY]
+    gaps = [Event(BACKGROUND, bout.end, following.start) for bout, following in pairs if bout.end < following.start]
+    return events[::_EVERY] + gaps
 
 
 def _showing(corpus: Corpus, labels: list[str]) -> Corpus:
