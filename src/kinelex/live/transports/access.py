@@ -16,8 +16,12 @@ from kinelex.core.errors import KinelexError, note
 _COOKIE = "kinelex_token"
 _MOST_NOTES = 100
 _ORIGIN = re.compile(r"[a-z][a-z+.-]{0,30}://[\w.:\[\]-]{1,260}", re.ASCII)  # and so safe to paste into a shell
+_POLICY = (
+    b"default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    b"script-src 'self' 'wasm-unsafe-eval'"  # the studio's tracker is WebAssembly
+)
 _HEADERS = [
-    (b"content-security-policy", b"default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"),
+    (b"content-security-policy", _POLICY),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
     (b"cache-control", b"no-store"),
