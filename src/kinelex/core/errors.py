@@ -2,8 +2,12 @@
 
 import importlib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import ModuleType
+
+_kept_notes: ContextVar[list[str]] = ContextVar("kept_notes")
 
 
 class KinelexError(ValueError):
@@ -16,7 +20,18 @@ class KinelexWarning(UserWarning):
 
 def note(message: str) -> None:
     """Tell the user without stopping. The command line prints it on standard error."""
+    _kept_notes.get([]).append(message)
     warnings.warn(message, KinelexWarning, stacklevel=3)
+
+
+@contextmanager
+def keeping_notes() -> Iterator[list[str]]:
+    """Give a list that gets this thread's notes too. Catching the warnings would take those of every thread."""
+    token = _kept_notes.set([])
+    try:
+        yield _kept_notes.get()
+    finally:
+        _kept_notes.reset(token)
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:
