@@ -48,14 +48,31 @@ class Performer:
         self._fidget_rates = random.uniform(0.2, 1.8, (3, len(ANGLES)))
         self._clock = random.uniform(0, 1000)
 
-    def perform(self, script: Iterable[str | float], speed: float = 1.0) -> tuple[Recording, list[Event]]:
-        """Act out a script of action names and seconds of idling, such as [1.0, "wave", 0.5, "bow"]."""
+    def perform(
+        self, script: Iterable[str | float], speed: float = 1.0, hold: float = 0.0
+    ) -> tuple[Recording, list[Event]]:
+        """Act out a script.
+
+        Parameters
+        ----------
+        script : iterable of str or float
+            Names of actions, and seconds of idling, such as [1.0, "wave", 0.5, "bow"].
+        speed : float
+            Times the performer's own pace.
+        hold : float
+            Seconds for which to stay in the middle of each action.
+
+        Returns
+        -------
+        recording : Recording
+        events : list of Event
+        """
         parts: list[Floats] = [np.empty((0, len(ANGLES)))]
         events = []
         frame = 0
         for step in script:
             if isinstance(step, str):
-                parts.append(self._act(step, speed))
+                parts.append(self._act(step, speed, hold))
                 events.append(Event(step, frame / self.fps, (frame + len(parts[-1])) / self.fps))
             else:
                 parts.append(np.zeros((round(step * self.fps), len(ANGLES))))
@@ -63,11 +80,12 @@ class Performer:
         positions = pose(np.concatenate(parts) + self._idling(frame), self._lengths)
         return Recording(self._tracked(positions), SKELETON, self.fps, subject=self.subject), events
 
-    def _act(self, name: str, speed: float) -> Floats:
+    def _act(self, name: str, speed: float, hold: float) -> Floats:
         if name not in REPERTOIRE:
             raise KinelexError(f"The simulated performers cannot {name!r}. They know: {', '.join(REPERTOIRE)}.")
         seconds = REPERTOIRE[name].seconds * self._random.uniform(0.9, 1.1) / (self._pace * speed)
         progress = np.linspace(0, 1, max(2, round(seconds * self.fps)))
+        progress = np.insert(progress, len(progress) // 2, np.full(round(hold * self.fps), 0.5))
         return departures(REPERTOIRE[name], progress, self.left_handed, self._random)
 
     def _idling(self, frames: int) -> Floats:
@@ -80,7 +98,8 @@ class Performer:
         return np.asarray(rest + sway * fidget)
 
     def _tracked(self, positions: Floats) -> Floats:
-        cos, sin = np.cos(self._turn), np.sin(self._turn)
+        cos = np.cos(self._turn)
+        sin = np.sin(self._turn)
         seen = positions @ np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]]) + self._place
         seen += self._random.normal(0, self.noise, seen.shape)
         seen[self._random.random(len(seen)) < self.lost] = np.nan
