@@ -102,8 +102,14 @@ def kinelex(capsys):
     return run
 
 
+@pytest.fixture(scope="module")
+def browser_flags():
+    """More of Chromium's flags, for a module to override."""
+    return []
+
+
 @pytest.fixture(scope="module")  # while Playwright is open, no other event loop can run on this thread
-def browser():
+def browser(browser_flags):
     """Headless Chromium, which makes no requests of its own."""
     from playwright.sync_api import sync_playwright
 
@@ -111,7 +117,7 @@ def browser():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on the PATH")
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=offline)
+        yield playwright.chromium.launch(executable_path=chromium, args=offline + browser_flags)
 
 
 @pytest.fixture
