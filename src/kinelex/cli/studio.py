@@ -21,6 +21,19 @@ def studio(
     folder: Annotated[Path, Argument(metavar="FOLDER", help="The project. It is made if need be.")] = Path("gestures"),
     method: Method = "auto",
     tier: Tiers = None,
+    partial: Annotated[
+        bool, Option("--partial", help="Only some bouts are labelled: ignore the time that has no label.")
+    ] = False,
+    tracker_files: Annotated[
+        Path | None,
+        Option(
+            metavar="FOLDER",
+            envvar="KINELEX_TRACKER_FILES",
+            exists=True,
+            file_okay=False,
+            help="MediaPipe's pose/ and hands/ for the camera, instead of downloading them.",
+        ),
+    ] = None,
     browser: Annotated[bool, Option("--browser/--no-browser", help="Open the page.")] = True,
 ) -> None:
     """Record, label, train and try your own gestures, on a page in the browser.
@@ -39,16 +52,17 @@ def studio(
     server = network.server(hub)
     import_extra("filelock", "live")
 
+    from kinelex.live.camera import TrackerFiles
     from kinelex.live.studio.folder import Folder
     from kinelex.live.studio.routes import routes
     from kinelex.live.studio.studio import Studio
     from kinelex.live.studio.take import finish
 
-    project = Folder(folder, reader, tier or ())
+    project = Folder(folder, reader, tier or (), partial)
     with project.claimed(), network.sending(hub):
-        hub.options = _completed(reading, project.latest_model())
+        hub.options = _completed(reading, project.models.latest())
         project.reader = replace(reader, options=hub.options)
-        server.add_routes(routes(Studio(project, hub, method)))
+        server.add_routes(routes(Studio(project, hub, method), TrackerFiles(tracker_files)))
         server.prepare()
         announce(server, f"The studio for {folder} is at {server.address('http')}")
         if browser:  # some browsers do not return until they are closed
@@ -66,7 +80,11 @@ def _completed(reading: Reading, model_file: Path | None) -> "ReadOptions":
 
     given = reading.options()
     try:
-        remembered = reading.reader(load_model(model_file)).remembered if model_file else None
+        remembered = (
+            replace(reading, together=None, person=None).reader(load_model(model_file)).remembered
+            if model_file
+            else None
+        )
     except KinelexError:  # the page tells what is wrong with it
         return given
     if not (model_file and remembered):

@@ -1,8 +1,10 @@
 import threading
 
+import httpx
 import pytest
 
 from kinelex.datasets import simulated
+from kinelex.live.camera import TrackerFiles
 from kinelex.live.hub import Hub
 from kinelex.live.studio.folder import Folder
 from kinelex.live.studio.routes import routes
@@ -29,11 +31,53 @@ def filled(folder, takes):
 
 @pytest.fixture
 def open_studio(start, folder):
-    def opened(**access):
+    def opened(trackers=None, **access):
         hub = Hub(None)
-        return start(hub, routes(Studio(folder, hub)), **access)
+        return start(hub, routes(Studio(folder, hub), trackers or TrackerFiles(folder.root)), **access)
 
     return opened
+
+
+class Remote:
+    """The studio as its page uses it, without the browser."""
+
+    def __init__(self, port, client):
+        self.port = port
+        self._view = client(port, "/view")
+        self._state = {}
+
+    def get(self, path, **query):
+        return httpx.get(f"http://127.0.0.1:{self.port}/{path}", params=query, trust_env=False, timeout=120)
+
+    def post(self, command, **values):
+        return httpx.post(f"http://127.0.0.1:{self.port}/api/{command}", json=values, trust_env=False, timeout=120)
+
+    def wait(self, kind, condition):
+        """The first view, or whole state, from now on that meets a condition."""
+        latest = self._state if kind == "state" else None
+        while not (latest and condition(latest)):
+            message = self._view.receive()
+            if message["type"] == "state":
+                self._state |= message
+            if kind == message["type"] == "view":
+                latest = message
+        return dict(latest)
+
+    def begin(self, label, **values):
+        assert self.post("record", label=label, countdown=0, seconds=600, **values).is_success
+        self.wait("view", lambda view: view.get("take", {}).get("label", "") == label and view["take"]["elapsed"] > 0)
+
+    def train(self):
+        self.post("train")
+        state = self.wait("state", lambda state: state["report"] or state["notices"])
+        assert state["report"], state["notices"]
+        return state
+
+
+@pytest.fixture
+def remote(client):
+    """A function from a studio's port to a `Remote`."""
+    return lambda port: Remote(port, client)
 
 
 class Tracker:

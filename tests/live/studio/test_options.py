@@ -15,6 +15,8 @@ import pytest
 import kinelex as kx
 from kinelex.live.server import Server
 from kinelex.live.studio import routes
+from kinelex.live.studio.listing import Listing
+from kinelex.live.studio.trainer import fit
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 
@@ -43,7 +45,7 @@ def run_studio(kinelex, root, monkeypatch):
 
     def run(*options):
         made = []
-        monkeypatch.setattr(routes, "routes", lambda studio: made.append(studio) or [])
+        monkeypatch.setattr(routes, "routes", lambda studio, trackers: made.append(studio) or [])
         monkeypatch.setattr(Server, "prepare", lambda server: None)
         monkeypatch.setattr(Server, "run", lambda server: None)
         result = kinelex("studio", root, "--port", 0, "--no-browser", *options)
@@ -53,11 +55,15 @@ def run_studio(kinelex, root, monkeypatch):
     return run
 
 
+def trained(folder):
+    return folder.models.save(fit(folder, folder.corpus(), "auto"))
+
+
 def test_a_released_folder_opens_whole(run_studio, root):
     studio = run_studio()
-    assert studio.model.labels.tolist() == ["swipe left", "wave"]
-    studio.folder.restore(studio.folder.trash()[0]["bin"])
-    takes = {take["file"]: take["labels"] for take in studio.folder.takes()}
+    assert studio.trainer.model.labels.tolist() == ["swipe left", "wave"]
+    studio.folder.trash.restore(studio.folder.trash.listing()[0]["bin"])
+    takes = {take["file"]: take["labels"] for take in Listing.of(studio.folder).takes}
     assert takes == {
         FIRST: ["wave"] * 2,
         "takes/take-002.csv": ["swipe left"] * 2,
@@ -66,7 +72,7 @@ def test_a_released_folder_opens_whole(run_studio, root):
         "mine.csv": ["wave"],
     }
     assert (root / "labels.csv").read_bytes().startswith((RELEASED / "labels.csv").read_bytes())
-    assert all(len(studio.folder.open(file)[0].skeleton.bones) == 4 for file in takes)
+    assert all(len(studio.folder.open(file).recording.skeleton.bones) == 4 for file in takes)
 
 
 def test_options_correct_the_users_recordings_but_no_take_twice(run_studio, root):
@@ -76,14 +82,14 @@ def test_options_correct_the_users_recordings_but_no_take_twice(run_studio, root
     )
     folder = run_studio(*OPTIONS, "--skeleton", skeleton).folder
     for file in (FIRST, "mine.csv"):
-        np.testing.assert_allclose(folder.open(file)[0].positions, as_saved.positions, atol=1e-3)
-        assert folder.open(file)[0].up == "-y" and len(folder.open(file)[0].skeleton.bones) == 1
+        np.testing.assert_allclose(folder.open(file).recording.positions, as_saved.positions, atol=1e-3)
+        assert folder.open(file).recording.up == "-y" and len(folder.open(file).recording.skeleton.bones) == 1
 
 
 def test_a_take_keeps_the_joints_and_axes_that_its_tracker_declared(run_studio, takes):
     folder = run_studio(*OPTIONS, "--skeleton", "coco-17", "--format", "yolo").folder
     folder.add("takes/take-009.csv", takes.recordings[0], [])
-    saved = folder.open("takes/take-009.csv")[0]
+    saved = folder.open("takes/take-009.csv").recording
     np.testing.assert_array_equal(saved.positions, takes.recordings[0].positions)
     assert (saved.skeleton, saved.up) == (takes.recordings[0].skeleton, "y")
 
@@ -96,7 +102,7 @@ def test_a_take_is_not_corrected_again_under_another_name(run_studio, root, take
 
 
 def test_the_model_remembers_the_options_for_the_next_start(run_studio, root):
-    _, path = run_studio(*OPTIONS).folder.train("auto")
+    path = trained(run_studio(*OPTIONS).folder)
     options = kx.io.ReadOptions(up="-y", image_size=(1024, 512), mirrored=True)
     assert kx.load_model(path).read_options == options
     assert filecmp.cmp(root / "model.klx", RELEASED / "model.klx", shallow=False)
@@ -106,6 +112,6 @@ def test_the_model_remembers_the_options_for_the_next_start(run_studio, root):
 
 
 def test_the_command_line_trains_the_same_model(run_studio, kinelex, root, tmp_path):
-    _, path = run_studio(*OPTIONS).folder.train("auto")
+    path = trained(run_studio(*OPTIONS).folder)
     assert kinelex("train", root, *OPTIONS, "-o", tmp_path / "again.klx").status == 0
     assert filecmp.cmp(tmp_path / "again.klx", path, shallow=False)

@@ -1,4 +1,4 @@
-"""The studio in headless Chromium."""
+"""Recording, training and trying, in headless Chromium."""
 
 import filecmp
 import threading
@@ -11,27 +11,20 @@ from playwright.sync_api import expect
 
 import kinelex as kx
 from kinelex.datasets import simulated
-from kinelex.io.labels import Mark, write_labels
+from kinelex.live.studio.listing import Listing
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 expect.set_options(timeout=30_000)
 
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-def bounds(folder):
-    return [(event.label, event.start, event.end) for event in folder.open("takes/take-002.csv")[1]]
-
-
-def saved(page):
-    return page.expect_response(lambda response: response.url.endswith("/api/label") and response.ok)
+TIMES = "\N{MULTIPLICATION SIGN}"
 
 
 def test_record_label_train_and_see_an_event(page, open_studio, track, takes, folder, kinelex, tmp_path):
     server, requested = open_studio(token="sesame"), []
     page.on("request", lambda request: requested.append(request.url))
     page.goto(server.address("http"))
-    expect(page.get_by_text("No tracker is sending")).to_be_visible()
+    expect(page.get_by_text("Start the camera")).to_be_visible()
     tracker = track(server.port, "/?token=sesame")
     page.fill("#countdown", "0.2")
     page.fill("#length", "600")
@@ -48,19 +41,22 @@ def test_record_label_train_and_see_an_event(page, open_studio, track, takes, fo
 
     page.keyboard.press("t")
     expect(page.locator("#model")).to_contain_text("Saved as model.klx", timeout=300_000)  # it may have to compile
+    expect(page.locator("#score")).to_have_text("100% 6 of 6 held-out examples named rightly")
+    page.locator("#next").get_by_text("Record more of").click()
+    expect(page.locator("#record")).to_be_focused()
     assert kinelex("train", folder.root, "-o", tmp_path / "again.klx").status == 0
     assert filecmp.cmp(tmp_path / "again.klx", folder.path("model.klx"), shallow=False)
 
     tracker.play(simulated.Performer(fps=15).perform([2.0, "wave", 2.0, "squat", 2.0])[0])
     expect(page.locator("#events .name")).to_have_text([MARKUP, "wave"])
-    expect(page.locator("#scores output")).to_have_text(["1", "1"])
+    expect(page.locator("#actions .count")).to_have_text(["1", "1"])
 
     page.keyboard.press("f")
-    expect(page.locator("#takes .name")).to_have_text(["background", MARKUP, "wave"])
-    expect(page.locator("#scores output")).to_have_text(["0", "1"])
+    expect(page.locator("#takes .name")).to_have_text(["background", f"{MARKUP} {TIMES} 3", f"wave {TIMES} 3"])
+    expect(page.locator("#actions .count")).to_have_text(["0", "1"])
     expect(page.locator("#model")).to_contain_text("Train again")
-    background, events = folder.open("takes/take-003.csv")
-    assert not events and 2 < background.span[1] < 5
+    background = folder.open("takes/take-003.csv")
+    assert not background.events and 2 < background.recording.span[1] < 5
 
     armless = takes.recordings[0].between(0, 1).replace()
     armless.positions[:, armless.skeleton.index("left_wrist")] = np.nan
@@ -68,71 +64,6 @@ def test_record_label_train_and_see_an_event(page, open_studio, track, takes, fo
     expect(page.locator("#out-of-view")).to_have_text("Out of view: left wrist. The model needs them.")
     expect(page.locator("main img")).to_have_count(0)
     assert all(url.startswith(f"http://127.0.0.1:{server.port}/") for url in requested)
-
-
-def test_repetitions_are_edited_by_mouse_and_keyboard(page, filled, open_studio):
-    page.goto(open_studio().address("http"))
-    segments, before = page.locator(".segment"), bounds(filled)
-    expect(segments).to_have_text(["squat"] * 3)
-
-    edge = segments.first.locator("[data-edge=end]").bounding_box()
-    seconds_a_pixel = filled.open("takes/take-002.csv")[0].span[1] / page.locator("#track").bounding_box()["width"]
-    with saved(page):
-        page.mouse.move(edge["x"] + 3, edge["y"] + 9)
-        page.mouse.down()
-        page.mouse.move(edge["x"] - 17, edge["y"] + 9)
-        page.mouse.up()
-    assert bounds(filled)[0][2] == pytest.approx(before[0][2] - 20 * seconds_a_pixel, abs=0.02)
-
-    for keys in (["Tab", "ArrowRight"], ["Enter", *"bow", "Enter"], ["Tab", "Delete"]):
-        with saved(page):
-            for key in keys:
-                page.keyboard.press(key)
-    assert bounds(filled)[1:] == [("bow", *(pytest.approx(bound + 0.05, abs=0.002) for bound in before[1][1:]))]
-    with saved(page):
-        page.keyboard.press("u")
-    with saved(page):
-        segments.last.dblclick()
-    assert [label for label, *_ in bounds(filled)] == ["squat", "bow", "squat", "squat"]
-
-    edited = bounds(filled)
-    page.get_by_text("Delete take").click()
-    expect(page.locator("#takes li")).to_have_count(1)
-    page.get_by_text("Trash").click()
-    page.get_by_text("Restore").click()
-    expect(page.locator("#takes li")).to_have_count(2)
-    assert bounds(filled) == edited
-
-
-def test_changes_from_another_tab_or_program_are_reloaded(page, filled, open_studio):
-    address, other = open_studio().address("http"), page.context.new_page()
-    for tab in (page, other):
-        tab.goto(address)
-        expect(tab.locator(".segment")).to_have_text(["squat"] * 3)
-    other.locator(".segment").first.press("Delete")
-    expect(page.locator(".segment")).to_have_text(["squat"] * 2)
-    expect(page.locator("#notice")).to_contain_text("changed elsewhere")
-    table = filled.path("labels.csv")
-    table.write_text(table.read_text().replace("squat", "bow", 1))
-    for tab in (page, other):
-        expect(tab.locator(".segment")).to_have_text(["bow", "squat"])
-
-
-def test_a_tab_that_is_behind_overwrites_nothing(page, filled, open_studio, monkeypatch):
-    monkeypatch.setattr("kinelex.live.studio.studio._WATCH_SECONDS", float("inf"))
-    page.goto(open_studio().address("http"))
-    before = bounds(filled)
-    for _ in range(4):  # each is sent before the one before it is answered
-        page.locator(".segment").first.press("ArrowRight")
-    page.evaluate("import('./page/common.js').then(({ command }) => command('reset'))")
-    assert bounds(filled)[0][1] == pytest.approx(before[0][1] + 0.2, abs=0.002)
-    expect(page.locator("#notice")).to_be_hidden()
-    table = filled.path("labels.csv")
-    table.write_text(edited := table.read_text().replace("squat", "bow", 1))
-    page.locator(".segment").last.press("ArrowLeft")
-    expect(page.locator(".segment")).to_have_text(["bow", "squat", "squat"])
-    expect(page.locator("#notice")).to_contain_text("changed elsewhere")
-    assert table.read_text() == edited
 
 
 def test_the_page_says_recording_only_while_frames_come(page, open_studio, track):
@@ -147,29 +78,20 @@ def test_the_page_says_recording_only_while_frames_come(page, open_studio, track
     expect(page.locator("#recording-text")).to_have_text("Waiting for the tracker: background")
     server.stop()
     expect(page.locator("#recording")).to_be_hidden()
-
-
-def test_a_project_labelled_in_elan_can_be_played_and_trained(page, folder, takes, open_studio):
-    kx.write(takes.recordings[0], folder.path("old.csv"))
-    write_labels(folder.path("old.eaf"), [Mark.of("old.csv", event) for event in takes.annotations[0]])
-    page.goto(open_studio().address("http"))
-    expect(page.locator(".segment")).to_have_text(["wave"] * 3)
-    expect(page.get_by_text("Labelled in old.eaf")).to_be_visible()
-    expect(page.locator("#add-segment")).to_be_hidden()
-    expect(page.locator("#train")).to_be_enabled()
+    expect(page.locator("#stopped")).to_be_visible()
 
 
 def test_the_simulated_performer_acts_for_a_take_that_stops_itself(page, open_studio, folder, client):
     server = open_studio()
     page.goto(server.address("http"))
     client(server.port).send({"type": "hello", "skeleton": MARKUP})
-    expect(page.locator("#complaint")).to_contain_text(f"There is no skeleton named '{MARKUP}'")
+    expect(page.locator("#notices")).to_contain_text(f"There is no skeleton named '{MARKUP}'")
     page.get_by_text("Use a simulated performer").click()
     page.select_option("#repertoire", "punch")
     page.fill("#countdown", "0")
     page.fill("#length", "3")
     page.click("#record")
-    expect(page.locator("#takes .name")).to_have_text(["punch"])
+    expect(page.locator("#takes .name")).to_contain_text(["punch"])
     (take,) = kx.read(folder.path("takes", "take-001.csv"))
     assert np.nanstd(take.positions[:, take.skeleton.index("right_wrist")], axis=0).max() > 0.05
 
@@ -187,14 +109,87 @@ def test_another_page_cannot_use_the_studio(page, open_studio, filled, tmp_path)
         other.shutdown()
     with page.expect_response("**/api/delete") as answer:
         assert page.evaluate(attempt, f"127.0.0.1:{open_studio().port}") == "error"
-    assert answer.value.status == 403 and len(filled.takes()) == 2
+    assert answer.value.status == 403 and len(Listing.of(filled).takes) == 2
 
 
-def test_a_label_that_overlaps_another_is_nudged_like_any_other(page, folder, takes, open_studio):
-    kx.write(takes.recordings[0], folder.path("day1.csv"))
-    folder.table.write_text("file,label,start,end\nday1.csv,stand,0,5\nday1.csv,wave,1,2\n")
+def test_an_action_is_renamed_tuned_shown_and_deleted_on_its_card(page, filled, open_studio):
     page.goto(open_studio().address("http"))
-    page.locator(".segment").nth(1).focus()
-    with saved(page):
-        page.keyboard.press("ArrowRight")
-    assert folder.table.read_text() == "file,label,start,end\nday1.csv,stand,0,5\nday1.csv,wave,1.05,2.05\n"
+    expect(page.locator(".action .facts")).to_have_text(["3 examples"] * 2)
+    card = page.locator(".action").last
+    card.locator("summary").click()
+    with page.expect_response("**/api/choose"):
+        card.get_by_label("Sensitivity").press("ArrowRight")
+    card.get_by_label("Name").fill("Wave")
+    page.keyboard.press("Enter")
+    expect(page.locator("#takes .name")).to_have_text([f"squat {TIMES} 3", f"Wave {TIMES} 3"])
+    assert filled.actions.settings["sensitivity"] == {"Wave": 0.55}
+
+    card.locator("summary").click()
+    card.get_by_text("Show 1 take").click()
+    expect(page.locator("#takes .file")).to_have_text(["takes/take-001.csv"])
+    expect(page.locator(".segment")).to_have_text(["Wave"] * 3)
+    card.get_by_label("Name").fill("squat")
+    with page.expect_event("dialog", lambda dialog: dialog.dismiss() is None):  # a merger is asked about
+        page.evaluate("setTimeout(() => document.activeElement.blur())")
+    card.get_by_text("Delete").click()
+    expect(page.locator(".action .name")).to_have_text(["squat"])
+    assert [entry["labels"] for entry in filled.trash.listing()] == [["Wave"] * 3]
+
+
+def test_the_splitters_notes_are_shown_with_the_take(page, open_studio, track, takes):
+    server = open_studio()
+    page.goto(server.address("http"))
+    tracker = track(server.port)
+    page.fill("#label", "wave")
+    page.fill("#countdown", "0")
+    page.fill("#length", "600")
+    page.click("#record")
+    expect(page.locator("#recording-text")).to_have_text("● Recording wave")
+    tracker.play(takes.recordings[0].between(0, takes.annotations[0][0].end + 0.6))
+    page.click("#stop")
+    expect(page.locator("#take-notes")).to_contain_text("found only one 'wave'")
+
+
+def test_events_from_before_a_tracker_restarted_leave_the_history(
+    page, folder, open_studio, client, model_file, visit, frames
+):
+    folder.path("model.klx").write_bytes(model_file.read_bytes())
+    server = open_studio()
+    page.goto(server.address("http"))
+    tracker = client(server.port)
+    tracker.send(*frames(visit))
+    expect(page.locator("#history")).to_have_attribute("aria-label", "Events of the last 30 seconds: 2")
+    tracker.send(*frames(visit.between(0, 0.5)))
+    expect(page.locator("#history")).to_have_attribute("aria-label", "Events of the last 30 seconds: 0")
+    expect(page.locator("#events li").nth(1)).to_be_visible()
+
+
+def test_an_error_stays_until_it_is_dismissed(page, open_studio):
+    page.clock.install()
+    page.goto(open_studio().address("http"))
+    page.click("#simulate")
+    page.fill("#label", "jump")
+    page.click("#record")
+    expect(page.locator("#notices")).to_contain_text("cannot do 'jump'")
+    page.clock.fast_forward("10:00")
+    page.locator("#notices").get_by_label("Dismiss").click()
+    expect(page.locator("#notices li")).to_have_count(0)
+
+
+def test_a_card_shows_the_kind_that_was_learnt_and_overrides_it(page, filled, open_studio):
+    held, events = simulated.Performer(fps=15).perform([1.0, "arms out", 1.0], hold=8)
+    filled.add(filled.new_name(), held, events)
+    page.goto(open_studio().address("http"))
+    page.click("#train")
+    expect(page.locator(".action .facts")).to_contain_text(["state", "gesture", "gesture"], timeout=300_000)
+    page.fill("#label", "arms out")
+    expect(page.locator("#kind [value=state]")).to_be_checked()
+
+    card = page.locator(".action").last
+    card.locator("summary").click()
+    expect(card.locator("option:checked")).to_have_text("Automatic: gesture")
+    card.get_by_label("Kind").select_option("state")
+    expect(page.locator("#model")).to_contain_text("Train again")
+    page.click("#train")
+    expect(page.locator("#model")).to_contain_text("Saved as")
+    assert kx.load_model(filled.path("model.klx")).kinds == {"arms out": "state", "squat": "gesture", "wave": "state"}

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import kinelex as kx
 from kinelex.io.labels.editing import LabelEditor
 from kinelex.live.studio.folder import Folder
+from kinelex.live.studio.listing import Listing
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 
@@ -47,7 +48,7 @@ def table_of(folder):
 
 
 def label(folder, events, file="day1.mp4"):
-    folder.label(file, events, folder.version(file))
+    folder.label(file, events, folder.open(file).version)
 
 
 @st.composite
@@ -84,7 +85,7 @@ def test_each_edit_changes_only_its_own_cells(project_with, text, notes):
     ]
     rows = [[*span, note] for span, note in zip(spans, notes, strict=True)]
     folder = project_with(text(rows))
-    early, late = folder.open("day1.mp4")[1]
+    early, late = folder.open("day1.mp4").events
 
     label(folder, [early := replace(early, label="clap"), late])
     rows[2][1] = "clap"
@@ -105,9 +106,9 @@ def test_each_edit_changes_only_its_own_cells(project_with, text, notes):
     assert unquoted == text(rows).replace('""', "")
 
     before = table_of(folder)
-    folder.delete("day2.mp4")
+    folder.trash.delete_take("day2.mp4")
     assert table_of(folder).replace('""', "") == text([row for row in rows if row[1] != "bow"]).replace('""', "")
-    Folder(folder.root).restore(folder.trash()[0]["bin"])
+    Folder(folder.root).trash.restore(folder.trash.listing()[0]["bin"])
     assert table_of(folder) == before
 
 
@@ -138,7 +139,7 @@ def test_a_cell_is_written_as_its_column_is(project_with, header, before, event,
     folder = project_with(f"{header}\n{before}\n")
     label(folder, [kx.Event(*event)])
     assert table_of(folder) == f"{header}\n{after}\n"
-    assert [(each.label, each.start, each.end) for each in folder.open("day1.mp4")[1]] == [event]
+    assert [(each.label, each.start, each.end) for each in folder.open("day1.mp4").events] == [event]
 
 
 def test_a_table_without_times_gains_the_two_columns(project_with, recording):
@@ -160,15 +161,15 @@ def test_the_last_action_of_a_take_becomes_background_and_can_come_back(project_
 
 def test_a_take_returns_with_its_notes_to_a_table_that_was_saved_another_way(project_with):
     folder = project_with("file,label,start,end,note\nday1.mp4,a,1,2.5,x\nday2.mp4,b,1.5,2,y\n")
-    folder.delete("day1.mp4")
+    folder.trash.delete_take("day1.mp4")
     folder.path("labels.csv").write_text(table := "note;file;label;start;end\ny;day2.mp4;b;1,5;2\n")
-    folder.restore(folder.trash()[0]["bin"])
+    folder.trash.restore(folder.trash.listing()[0]["bin"])
     assert table_of(folder) == table + "x;day1.csv;a;1,0;2,5\n"
 
 
 def test_an_edit_from_outside_is_kept_and_only_one_to_the_same_take_is_a_conflict(project_with):
     folder = project_with(table := "file,label,start,end,note\nday1.mp4,a,1,2,x\nday2.mp4,b,1,2,y\n")
-    version = folder.version("day1.mp4")
+    version = folder.open("day1.mp4").version
     folder.path("labels.csv").write_text(table := table.replace(",x", ",mine").replace(",b,", ",c,"))
     version = folder.label("day1.mp4", [kx.Event("a", 1, 3)], version)
     assert table_of(folder) == table.replace("1,2,mine", "1,3,mine")
@@ -191,7 +192,7 @@ def test_a_table_that_changes_while_it_is_edited_is_not_written(project_with):
 def test_a_change_after_which_other_rows_would_be_misread_is_refused(project_with):
     folder = project_with(table := "file\tlabel\tstart\tend\nday1.mp4\ta\t1,5\t2\nday1.mp4\tb\t3,125\t4\n")
     with pytest.raises(kx.KinelexError, match="would be misread"):
-        label(folder, folder.open("day1.mp4")[1][1:])
+        label(folder, folder.open("day1.mp4").events[1:])
     assert table_of(folder) == table
 
 
@@ -199,7 +200,7 @@ def test_takes_are_saved_beside_an_export_from_boris(project_with, recording):
     export = "Observation id,Behavior,Behavior type,Start (s),Stop (s)\nday1,wave,STATE,1.0,3.0\n"
     folder = project_with(export)
     folder.add("takes/take-001.csv", recording, [kx.Event("bow", 2, 4)])
-    listed = {take["file"]: (take["labels"], take["source"]) for take in Folder(folder.root).takes()}
+    listed = {take["file"]: (take["labels"], take["source"]) for take in Listing.of(Folder(folder.root)).takes}
     assert listed == {"day1.csv": (["wave"], "labels.csv"), "takes/take-001.csv": (["bow"], None)}
     assert (folder.root / "labels.csv").read_text() == export
     assert sorted(kx.project.load(folder.root).clips().annotations) == ["bow", "wave"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TypeVar
 
 from kinelex.core.errors import KinelexError
@@ -10,6 +11,7 @@ from kinelex.core.recording import Recording
 from kinelex.io.labels import BACKGROUND, Mark, is_background
 from kinelex.io.labels.editing import LabelEditor, RemovedRow
 from kinelex.io.labels.editing.verbatim import VerbatimRow
+from kinelex.project.folders import subject_in
 from kinelex.project.intervals import FileClock
 
 Key = TypeVar("Key")
@@ -64,6 +66,19 @@ def revise(
     for row in gone:
         mark = editor.marks[row]
         removals[mark] = editor.remove(row)
+
+
+def first_marks(file: str, events: Sequence[Event], track: Recording, others: Sequence[Mark]) -> list[Mark]:
+    """The rows for a recording that has none. Like the `others`, they name the subject that its path gives."""
+    subject = subject_in(Path(file)) if any(mark.subject for mark in others) else None
+    if not events:
+        return [Mark(file, BACKGROUND, subject=subject)]
+    start, end = track.span
+    if len(events) == 1 and events[0].start <= start and events[0].end >= end:
+        return [Mark(file, events[0].label, subject=subject)]
+    for event in events:
+        _check_inside(event, track)
+    return [Mark(file, event.label, event.start, event.end, subject) for event in events]
 
 
 def _paired(old: dict[Key, Event], new: Sequence[Event]) -> tuple[dict[Key, Event], list[Event]]:

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from typing import Any
+from itertools import count
 
 import numpy as np
 
@@ -11,11 +11,14 @@ from kinelex.live import messages
 from kinelex.live.intake import Intake
 from kinelex.live.messages import Frame, Message, PersonId
 from kinelex.live.session import Session
+from kinelex.models.stream import StreamModel
+from kinelex.preprocess.layout import ABSENCE
 
 _LOST = 0.7  # seconds after which a joint or a person is out of view
 _PAUSED = 1.0  # a tracker has paused
 _GONE = 2.0  # and it has stopped
 _KEPT_FRAMES = 4_000
+_CLOCKS = count()
 
 
 class Stage:
@@ -30,6 +33,9 @@ class Stage:
     Attributes
     ----------
     recent : deque of Frame
+        Since its clock last went back.
+    clock : int
+        A number for that clock, which no other has.
     began_at, heard_at : float
         When its first and its latest frame came, by `time.monotonic`.
     """
@@ -38,6 +44,7 @@ class Stage:
         self.session = session
         self.intake = intake
         self.recent: deque[Frame] = deque(maxlen=_KEPT_FRAMES)
+        self.clock = next(_CLOCKS)
         self.began_at = self.heard_at = time.monotonic()
 
     @property
@@ -50,12 +57,24 @@ class Stage:
         """Whether frames that a take can use are coming right now."""
         return bool(self.intake.dims) and time.monotonic() - self.heard_at < _PAUSED
 
+    def described(self) -> Message:
+        """What the page needs to name the tracker and to draw its poses."""
+        skeleton = self.intake.skeleton
+        return {
+            "name": skeleton.name or f"{len(skeleton)} joints",
+            "bones": skeleton.bone_indices,
+            "up": self.intake.up,
+        }
+
     def add(self, frame: Frame) -> None:
         """Keep a frame that has just come."""
+        if self.recent and frame.time < self.recent[-1].time - ABSENCE:
+            self.recent.clear()
+            self.clock = next(_CLOCKS)
         self.recent.append(frame)
         self.heard_at = time.monotonic()
 
-    def view(self, model: Any) -> Message:
+    def view(self, model: StreamModel | None) -> Message:
         """Everybody's pose and provisional label, the highest score of each label, and what is out of view."""
         now = self.recent[-1].time
         frames = []
@@ -63,10 +82,12 @@ class Stage:
             if abs(now - frame.time) > _LOST:
                 break
             frames.append(frame)
-        seen = [frame for frame in reversed(frames) if np.isfinite(frame.pose).any()]
+        seen = [frame for frame in reversed(frames) if frame.shows_somebody]
         poses = {frame.person: frame.pose for frame in seen}
-        streams = {name: person.stream for name, person in self.session.people.items() if name in poses}
-        scores = [list(stream.scores.values()) for stream in streams.values()]
+        people = self.session.people
+        followed = {name: None if model and model.layout.source.bodies > 1 else name for name in poses}
+        streams = {name: people[whose].stream for name, whose in followed.items() if whose in people}
+        scores = [stream.scores for stream in streams.values()]
 
         def current(name: PersonId) -> Message | None:
             event = streams[name].current if name in streams else None
@@ -74,19 +95,23 @@ class Stage:
 
         return {
             "time": now,
+            "clock": self.clock,
             "people": [
                 {"person": name, "pose": messages.listed(poses[name]), "current": current(name)} for name in poses
             ],
-            "scores": np.max(scores, axis=0).tolist() if scores else [],
+            "scores": {label: max(own[label] for own in scores) for label in scores[0]} if scores else {},
             "warning": self._out_of_view(seen, model),
         }
 
-    def _out_of_view(self, frames: list[Frame], model: Any) -> str | None:
+    def _out_of_view(self, frames: list[Frame], model: StreamModel | None) -> str | None:
         if not frames:
             return "Nobody is in view."
+        bodies = len({frame.person for frame in frames})
+        if model and bodies < model.layout.source.interchangeable:  # many gestures take only one of two hands
+            return f"Only {bodies} of the {model.layout.source.bodies} bodies can be seen."
         skeleton = self.intake.skeleton
         seen = np.any([np.isfinite(frame.pose[:, 0]) for frame in frames], axis=0)
-        needed = (model.layout.skeleton if model else skeleton).joints
+        needed = (model.layout.skeleton.member if model else skeleton).joints
         if not (lost := [joint.replace("_", " ") for joint in needed if not seen[list(skeleton.sources(joint))].all()]):
             return None
         remedy = "The model needs them." if model else "Step back if they matter."
