@@ -8,7 +8,7 @@ from scipy.ndimage import uniform_filter1d
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from kinelex import Event
-from kinelex.core.corpus import frames_within, labelled_frames
+from kinelex.core.corpus import frames_within
 
 WINDOWS = (0.5, 3.0)  # seconds
 SMOOTHING = 0.5  # seconds
@@ -19,22 +19,23 @@ BACKGROUND = -1  # in place of a class
 class BoostedTrees:
     def fit(self, corpus):
         self.labels = sorted({event.label for events in corpus.events for event in events})
-        labelled = [np.flatnonzero(labelled_frames(*example)) for example in corpus.examples]
-        step = max(1, round(sum(map(len, labelled)) / TRAINING_FRAMES))
+        self.joints = np.any([recording.seen.any(axis=0) for recording in corpus.recordings], axis=0)
+        parts = corpus.labelled()
+        targets = np.concatenate(list(map(self._targets, parts.recordings, parts.events)))
+        drawn = _balanced(targets)
         rows = []
-        targets = []
-        for recording, events, frames in zip(corpus.recordings, corpus.events, labelled, strict=True):
-            rows.append(features(recording.part(frames[0], frames[-1] + 1))[frames[::step] - frames[0]])
-            targets.append(self._targets(recording, events)[frames[::step]])
+        first = 0
+        for part in parts.recordings:
+            rows.append(features(part, self.joints)[drawn[(drawn >= first) & (drawn < first + len(part))] - first])
+            first += len(part)
         table = np.concatenate(rows)
-        self.columns = np.isfinite(table).any(axis=0)  # a point may never be seen
-        self.trees = HistGradientBoostingClassifier(class_weight="balanced", random_state=0)
-        self.trees.fit(table[:, self.columns], np.concatenate(targets))
+        self.columns = np.isfinite(table).any(axis=0)  # two points may never be seen together
+        self.trees = HistGradientBoostingClassifier(random_state=0).fit(table[:, self.columns], targets[drawn])
         return self
 
     def detect(self, recording):
         """An Event for each run of frames with one likeliest label."""
-        probabilities = self.trees.predict_proba(features(recording)[:, self.columns])
+        probabilities = self.trees.predict_proba(features(recording, self.joints)[:, self.columns])
         smooth = uniform_filter1d(probabilities, _frames(SMOOTHING, recording), axis=0)
         answers = self.trees.classes_[smooth.argmax(axis=1)]
         firsts = np.flatnonzero(np.diff(answers, prepend=BACKGROUND - 1))
@@ -50,9 +51,17 @@ class BoostedTrees:
         return targets
 
 
-def features(recording):
+def _balanced(targets):
+    """Equally many frames of each class, in order. Weights would make scikit-learn far slower to bin."""
+    random = np.random.default_rng(0)
+    classes = [np.flatnonzero(targets == target) for target in np.unique(targets)]
+    each = min(TRAINING_FRAMES, len(targets)) // len(classes)
+    return np.sort(np.concatenate([np.resize(random.permutation(frames), each) for frames in classes]))
+
+
+def features(recording, joints):
     """(frames, features): measures of each frame, and their mean and deviation in each window. NaN where unseen."""
-    measures = _measures(recording)
+    measures = _measures(recording, joints)
     seen = np.isfinite(measures)
     filled = np.where(seen, measures, 0)
     columns = [measures]
@@ -66,9 +75,9 @@ def features(recording):
     return np.hstack(columns)
 
 
-def _measures(recording):
+def _measures(recording, joints):
     """The distance of every pair of points and the speed of each, and in 3D its height and vertical speed."""
-    points = recording.positions
+    points = recording.positions[:, joints]
     one, other = np.triu_indices(points.shape[1], 1)
     steps = np.diff(points, axis=0, prepend=points[:1]) * np.float32(recording.fps)
     columns = [np.linalg.norm(points[:, one] - points[:, other], axis=2), np.linalg.norm(steps, axis=2)]
