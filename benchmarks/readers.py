@@ -43,7 +43,8 @@ def wide_tables(folder, setting):
 
 
 def beside_polars(feature, size, path):
-    ours, theirs = partial(kx.read, path), partial(pl.read_csv, path)
+    ours = partial(kx.read, path)
+    theirs = partial(pl.read_csv, path)
     return Case(feature, "python", size, ours, "polars.read_csv", theirs, target=round(1 / 1.5, 3))
 
 

@@ -48,7 +48,8 @@ def cases(setting):
         yield from recognition(size, synthetic_clips(count, **shape), synthetic_clips(count // 5, **shape, seed=1))
     yield from detection(setting.dataset("utkinect"))
     if not setting.quick:
-        job, baseline = python("-c", READ_AND_TRAIN, catalogue.locate("msrc12", setting.data)), ("a minute", 60.0)
+        job = python("-c", READ_AND_TRAIN, catalogue.locate("msrc12", setting.data))
+        baseline = ("a minute", 60.0)
         yield Case("MSRC-12 read and HMM fit", "python", "all of it", job, *baseline, once=True, most_megabytes=2000)
 
 

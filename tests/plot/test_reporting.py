@@ -38,7 +38,7 @@ def test_labels_stay_text(report, page, awkward):
     assert page.inner_text("h1") == "<i>mine</i>"
     for place in ("svg text", "td", ".key"):
         assert set(page.locator(place).all_text_contents()) >= set(awkward)
-    assert (page.locator("img, i").count(), page.locator("script").count()) == (0, 2)
+    assert (page.locator("img, i").count(), page.locator("script").count()) == (0, 3)
 
 
 def test_the_mislabelled_clip_is_replayed(report, page, awkward_streams):

@@ -111,7 +111,8 @@ def auroc(taught: ArrayLike, untaught: ArrayLike) -> float:
     """
     from sklearn.metrics import roc_auc_score
 
-    positive, negative = np.asarray(taught), np.asarray(untaught)
+    positive = np.asarray(taught)
+    negative = np.asarray(untaught)
     return float(roc_auc_score(np.arange(len(positive) + len(negative)) < len(positive), np.r_[positive, negative]))
 
 
