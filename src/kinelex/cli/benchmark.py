@@ -6,8 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from kinelex._util.terminal import working
 from kinelex.cli.options import AsJson, Force, Jobs, Scheduler
-from kinelex.cli.output import print_json, print_table, print_text, progress, working
+from kinelex.cli.output import print_json, print_table, print_text, progress
 from kinelex.cli.report import Report, check_report, write_report
 from kinelex.core.errors import KinelexError
 

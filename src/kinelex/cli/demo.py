@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from kinelex._util.terminal import working
 from kinelex.cli.options import AsJson, Force, Method
-from kinelex.cli.output import print_json, print_table, print_text, say, working
+from kinelex.cli.output import print_json, print_table, print_text, say
 from kinelex.core.errors import KinelexError
 
 if TYPE_CHECKING:

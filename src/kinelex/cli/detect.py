@@ -67,7 +67,7 @@ class Tables:
 
 def detect(
     model_file: ModelFile,
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Long recordings, or folders of them.")],
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Long recordings or videos, or folders of them.")],
     tables: Tables,
     tuning: Tuning,
     reading: Reading,
@@ -105,7 +105,9 @@ def detect(
     journal = Journal(_journal_path(outputs, recordings))
     if done := sum(search.key(file) in journal.finished for file in recordings):
         say(f"Resuming: {done} of {len(recordings)} files are already done.")
-    outcomes = dict(progress(search.run(recordings, Workers(jobs, scheduler), journal), "Detecting", len(recordings)))
+    workers = Workers(jobs, scheduler)
+    search.reader.track(recordings, workers)
+    outcomes = dict(progress(search.run(recordings, workers, journal), "Detecting", len(recordings)))
     found: Found = {}
     problems = Problems()
     for file in recordings:

@@ -48,7 +48,7 @@ def evaluate(
     workers = Workers(jobs, scheduler)
     bar = partial(progress, description="Evaluating")
     trained = training.model(model) if model else None
-    corpus = labelling.load(data, reading, trained)
+    corpus = labelling.load(data, reading, trained, workers)
     if trained is None:
         estimator = model_for(corpus, method)
         if not hasattr(estimator, "detect") and (training.sensitivity or training.lookahead is not None):

@@ -13,14 +13,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from kinelex.cli.output import progress, working
+from kinelex._util.terminal import working
+from kinelex.cli.output import progress
 from kinelex.core.errors import KinelexError, note
+from kinelex.core.limits import MAX_TRACKED
 
 if TYPE_CHECKING:
     from kinelex.core.corpus import Corpus
     from kinelex.core.read_options import ReadOptions
     from kinelex.core.recording import Recording
     from kinelex.models.base import Model
+    from kinelex.parallel import Workers
     from kinelex.project import Reader
     from kinelex.project.grouping import Grouping
 
@@ -36,6 +39,8 @@ Tiers = Annotated[
 Method = Annotated[str, Option(metavar="NAME", help="auto, dam or stats-calculus.")]
 Jobs = Annotated[int, Option(metavar="N", help="How many processes to use; -1 is one for each core.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")]
+TrackingJobs = Annotated[int, Option(metavar="N", help="How many videos to track at once; -1 is one for each core.")]
+TrackingScheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Track videos on this Dask cluster.")]
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,18 @@ class Reading:
     joints: Annotated[str | None, Option(metavar="A,B,...", help="Use these joints only.")] = None
     person: Annotated[str | None, Option(metavar="ID", help="Use this person only: an id, main or all.")] = None
     together: Annotated[bool | None, Option("--together", help="Take the bodies of a file as one group.")] = None
+    hands: Annotated[bool | None, Option("--hands", help="In videos, track two hands instead of a body.")] = None
+    holistic: Annotated[bool | None, Option("--holistic", help="In videos, track a body with its fingers.")] = None
+    people: Annotated[
+        int | None, Option(metavar="N", min=1, max=MAX_TRACKED, help="In videos, track up to this many bodies.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        """A tracker is chosen by its skeleton."""
+        skeletons = {self.skeleton, self.hands and "mediapipe-hand", self.holistic and "mediapipe-holistic"} - {None}
+        if len(skeletons) > 1:
+            raise KinelexError("--skeleton, --hands and --holistic each choose the joints. Give only one of them.")
+        vars(self)["skeleton"] = next(iter(skeletons), None)
 
     def options(self) -> "ReadOptions":
         from kinelex.core.read_options import ReadOptions
@@ -61,7 +78,8 @@ class Reading:
             raise KinelexError(f"--image-size is a width and a height, such as 1280x720, not {self.image_size!r}.")
         image_size = (int(size[1]), int(size[2])) if size else None
         up = (self.up or "auto").lower()
-        return ReadOptions(to_skeleton(self.skeleton), self.fps, up, image_size, bool(self.mirrored), self.format)
+        skeleton = to_skeleton(self.skeleton)
+        return ReadOptions(skeleton, self.fps, up, image_size, bool(self.mirrored), self.format, self.people)
 
     def reader(self, model: "Model | None" = None) -> "Reader":
         """Where an option was not given, the reader takes what `model` remembers from its training."""
@@ -106,7 +124,9 @@ class Labelling:
         bool, Option("--partial", help="Only some bouts are labelled: ignore the time that has no label.")
     ] = False
 
-    def load(self, data: Path, reading: Reading, model: "Model | None" = None) -> "Corpus":
+    def load(
+        self, data: Path, reading: Reading, model: "Model | None" = None, workers: "Workers | None" = None
+    ) -> "Corpus":
         """The labelled recordings of a user's folder, or of a public dataset in its publisher's layout."""
         from kinelex import datasets, project
         from kinelex.core.corpus import Corpus
@@ -133,6 +153,7 @@ class Labelling:
             repetitions=self._repetitions(),
             partial=self.partial,
             progress=lambda files: progress(files, "Reading"),
+            workers=workers,
         )
 
     def _repetitions(self) -> int | Literal["auto"] | None:

@@ -2,34 +2,27 @@
 
 import json
 import logging
-import re
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-from kinelex._util.names import legible
+from kinelex._util.terminal import console, printable, working
 from kinelex.core.errors import KinelexWarning
 
-if TYPE_CHECKING:
-    from rich.console import Console
-
 Item = TypeVar("Item")
-
-_CONTROL_CODES = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def say(message: str, style: str | None = None) -> None:
     """Tell the user something, on standard error."""
-    _console().print(_printable(message), style=style, soft_wrap=True)
+    console().print(printable(message), style=style, soft_wrap=True)
 
 
 def print_text(text: str = "") -> None:
     """Print part of a result, with escapes for whatever the terminal cannot show."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(_printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    print(printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def print_json(result: object) -> None:
@@ -53,20 +46,6 @@ def print_table(rows: Sequence[Mapping[str, object]], decimals: int = 2) -> None
         columns.append([gap + cell if numeric else cell + gap for cell, gap in zip(cells, gaps, strict=True)])
     if columns:
         print_text("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
-
-
-@contextmanager
-def working(description: str, total: int | None = None) -> Iterator[Callable[[], None]]:
-    """Show a progress bar on a terminal, and give the function that advances it. Without a total, the bar pulses."""
-    if not _console().is_terminal:
-        yield lambda: None
-        return
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=_console(), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(_printable(description), total=total)
-        yield lambda: bar.advance(task)
 
 
 def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
@@ -102,19 +81,7 @@ class _FirstMessage(logging.Handler):
             say(record.getMessage(), style="dim")
 
 
-@cache
-def _console() -> "Console":
-    from rich.console import Console
-
-    return Console(stderr=True, markup=False, highlight=False, emoji=False)
-
-
 def _cell(value: object, decimals: int) -> str:
     if isinstance(value, float):
         return f"{value:.{decimals}f}"
-    return "" if value is None else _printable(str(value)).replace("\n", " ")
-
-
-def _printable(text: str) -> str:
-    """Control codes in a label or a file's name would be commands to the terminal."""
-    return _CONTROL_CODES.sub(lambda match: repr(match[0])[1:-1], legible(text))
+    return "" if value is None else printable(str(value)).replace("\n", " ")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from kinelex.cli.options import AsJson, ModelFile, Reading
+from kinelex.cli.options import AsJson, ModelFile, Reading, TrackingJobs, TrackingScheduler
 from kinelex.cli.output import print_json, print_table, progress
 from kinelex.core.errors import listing, note
 
@@ -26,8 +26,11 @@ def predict(
     reading: Reading,
     closest: Annotated[bool, Option("--closest", help="Name the likeliest taught action, never 'unknown'.")] = False,
     as_json: AsJson = False,
+    jobs: TrackingJobs = 1,
+    scheduler: TrackingScheduler = None,
 ) -> None:
     """Name the action in each clip, or say that it is unknown."""
+    from kinelex.parallel import Workers
     from kinelex.persistence import load_model
     from kinelex.preprocess.layout import note_unseen
     from kinelex.project.files import EVERYBODY, recordings_in
@@ -35,11 +38,13 @@ def predict(
 
     model = load_model(model_file)
     reader = reading.reader(model)
+    recordings = recordings_in(files)
+    reader.track(recordings, Workers(jobs, scheduler))
     problems = Problems()
     crowded = []
 
     def clips() -> Iterator[_Clip]:
-        for file in progress(recordings_in(files), "Predicting"):
+        for file in progress(recordings, "Predicting"):
             with problems.caught():
                 people = reader(file)
                 if len(people) > 1 and reading.person != EVERYBODY:

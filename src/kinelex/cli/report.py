@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from kinelex.cli.output import progress, say, working
+from kinelex._util.terminal import working
+from kinelex.cli.output import progress, say
 from kinelex.core.errors import KinelexError
 
 if TYPE_CHECKING:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from kinelex._util.terminal import working
 from kinelex.cli.options import Force, Labelling, Reading
-from kinelex.cli.output import print_text, working
+from kinelex.cli.output import print_text
 from kinelex.cli.tuning import Tuning
 from kinelex.core.errors import KinelexError, note
 

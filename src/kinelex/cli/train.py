@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from kinelex.cli.options import AsJson, Data, Force, Labelling, Reading
-from kinelex.cli.output import print_json, print_table, say, working
+from kinelex._util.terminal import working
+from kinelex.cli.options import AsJson, Data, Force, Labelling, Reading, TrackingJobs, TrackingScheduler
+from kinelex.cli.output import print_json, print_table, say
 from kinelex.cli.tuning import Training
 
 if TYPE_CHECKING:
@@ -22,10 +23,13 @@ def train(
     reading: Reading,
     force: Force = False,
     as_json: AsJson = False,
+    jobs: TrackingJobs = 1,
+    scheduler: TrackingScheduler = None,
 ) -> None:
-    """Learn actions from labelled recordings, and save the model."""
+    """Learn actions from labelled recordings or videos, and save the model."""
     from kinelex import project
     from kinelex.models import methods
+    from kinelex.parallel import Workers
     from kinelex.persistence import save
     from kinelex.project.files import labels_beside
     from kinelex.project.outputs import Content, check_outputs, replacing
@@ -34,7 +38,7 @@ def train(
     inputs = [data, *(labelling.labels or labels_beside(data)), reading.skeleton]
     check_outputs([output], Content.MODEL, inputs, force)
     methods.check_method(training.method)
-    corpus = labelling.load(data, replace(reading, joints=None))
+    corpus = labelling.load(data, replace(reading, joints=None), workers=Workers(jobs, scheduler))
     rows = _examples(corpus)
     reader = reading.reader()
     settings = training.settings([row["label"] for row in rows])

@@ -10,6 +10,7 @@ import polars as pl
 from kinelex.core.errors import KinelexError
 from kinelex.core.event import Event
 from kinelex.core.recording import Recording
+from kinelex.io.video.files import is_video
 from kinelex.parallel import Workers
 from kinelex.project.details import detailed
 from kinelex.project.files import Reader
@@ -55,7 +56,7 @@ class Search:
         Parameters
         ----------
         files : sequence of Path
-            The recordings.
+            The recordings. `Reader.track` should have had their videos.
         workers : Workers
             Where the work runs.
         journal : Journal
@@ -71,11 +72,18 @@ class Search:
         keys = {file: self.key(file) for file in files}
         waiting = [file for file in files if keys[file] not in journal.finished]
         yield from ((file, journal.finished[keys[file]]) for file in files if keys[file] in journal.finished)
-        here = workers.scheduler is None and workers.jobs == 1  # other processes may have another working folder
-        paths = waiting if here else [file.absolute() for file in waiting]
-        for index, outcome in workers.run(Search._of, self, paths, if_fatal=_fatal):
-            file = waiting[index]
+        for file, outcome in self._outcomes(waiting, workers):
             yield file, journal.add(keys[file], outcome) if isinstance(outcome, Findings) else outcome
+
+    def _outcomes(self, files: list[Path], workers: Workers) -> Iterator[tuple[Path, FindingsOrError]]:
+        if workers.scheduler and any(map(is_video, files)):  # their tracks are in this machine's cache
+            yield from self._outcomes(list(filter(is_video, files)), Workers())
+            if not (files := [file for file in files if not is_video(file)]):
+                return
+        here = workers.scheduler is None and workers.jobs == 1  # other processes may have another working folder
+        paths = files if here else [file.absolute() for file in files]
+        for index, outcome in workers.run(Search._of, self, paths, if_fatal=_fatal):
+            yield files[index], outcome
 
     def _of(self, file: Path) -> FindingsOrError:
         try:

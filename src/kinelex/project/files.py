@@ -9,19 +9,26 @@ from pathlib import Path
 
 from kinelex import io
 from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.limits import MAX_TRACKED
 from kinelex.core.read_options import ReadOptions
 from kinelex.core.recording import Recording
-from kinelex.io.inference.conventions import Precedent
+from kinelex.io.inference.conventions import Knowledge, Precedent
 from kinelex.io.labels import ANNOTATOR_SUFFIXES, TABLE_NAMES, is_label_file
+from kinelex.io.video.feeder import Tracking
+from kinelex.io.video.files import is_video
+from kinelex.io.video.tracks import track_all, track_of
+from kinelex.parallel import Workers
 from kinelex.project.grouping import Grouping, Tracks, asked_grouping, evident_grouping
 from kinelex.project.outputs import BACKUP_SUFFIX
 from kinelex.project.takes import options_for
+from kinelex.project.videos import untracked_videos
 
 MAIN = "main"
 EVERYBODY = "all"
 SKELETON_FILE = "skeleton.json"
 _SLEAP_EXPORT = re.compile(r"(\.slp)?(\.\d{3}_.*)?\.analysis\.(h5|csv)$")
 _TEXT = (".csv", ".tsv", ".txt", ".json")
+_HERE = Workers()
 
 
 @dataclass(frozen=True)
@@ -89,20 +96,30 @@ class Reader:
 
     def contents(self, path: Path) -> io.Contents:
         """What one file holds."""
-        return io.read_file(path, *options_for(path, self.options, self.remembered), self.precedent)
+        return io.read_file(path, *self._options_for(path), self.precedent)
 
     def contents_of_all(
-        self, paths: Sequence[Path], progress: Callable[[list[Path]], Iterable[Path]] = iter
+        self, paths: Sequence[Path], progress: Callable[[list[Path]], Iterable[Path]] = iter, workers: Workers = _HERE
     ) -> dict[Path, io.Contents | KinelexError]:
         """What each file holds, or what is wrong with it. Files of one tracker get the same skeleton and axes."""
+        self.track(paths, workers)
         alike: dict[tuple[ReadOptions, ReadOptions | None], list[Path]] = {}
         for path in paths:
-            alike.setdefault(options_for(path, self.options, self.remembered), []).append(path)
+            alike.setdefault(self._options_for(path), []).append(path)
         found: dict[Path, io.Contents | KinelexError] = {}
         for options, group in alike.items():
             read = io.read_together(progress(group), *options, self.precedent)
             found.update(zip(group, read.values(), strict=True))
         return {path: found[path] for path in paths}
+
+    def track(self, paths: Sequence[Path], workers: Workers = _HERE) -> None:
+        """Have the videos among these files tracked, with one progress bar, so that reading them takes no time."""
+        if videos := list(filter(is_video, paths)):
+            track_all(videos, self._tracking(videos[0]), workers)
+
+    def is_damaged_video(self, path: Path) -> bool:
+        """Whether it is a video of which only a part can be decoded, or none."""
+        return is_video(path) and bool(track_of(path, self._tracking(path)).damage)
 
     def chosen(self, tracks: list[Recording]) -> list[Recording]:
         """Those that `person` picks; by default, all."""
@@ -116,6 +133,18 @@ class Reader:
             raise KinelexError(f"{tracks[0].title}: there is no person {lacking[0]!r}. --person can be: {known}.")
         wanted = {name.casefold() for name in names}
         return [track for track, name in zip(tracks, ids, strict=True) if name in wanted]
+
+    def _options_for(self, path: Path) -> tuple[ReadOptions, ReadOptions | None]:
+        """A group's video is searched for as many people as the group has, or else for two."""
+        remembered = self.remembered or ReadOptions()
+        if not (self.together and is_video(path)) or remembered.people:
+            return options_for(path, self.options, self.remembered)
+        bodies = self.together.bodies if isinstance(self.together, Grouping) else 2
+        return self.options, replace(remembered, people=min(bodies, MAX_TRACKED))
+
+    def _tracking(self, video: Path) -> Tracking:
+        given, remembered = self._options_for(video)
+        return Knowledge(given, remembered or ReadOptions(), self.precedent).tracking
 
 
 def with_joints(recording: Recording, patterns: Sequence[str]) -> Recording:
@@ -139,18 +168,23 @@ def labels_beside(file: Path) -> list[Path]:
 def survey(folder: Path, known: Collection[Path] = ()) -> tuple[list[Path], list[Path]]:
     """The recordings and the label files at any depth. Other files are noted, unless they are hidden or `known`."""
     recordings = []
+    videos = []
     label_files = []
     others = []
     accounted_for = {path.resolve() for path in known}
     for path in _entries(folder, set()):
         if path == folder / SKELETON_FILE:
             continue
-        if is_label_file(path):
+        if is_video(path):
+            videos.append(path)
+        elif is_label_file(path):
             label_files.append(path)
         elif io.is_recording(path):
             recordings.append(path)
         elif path.suffix not in (".klx", BACKUP_SUFFIX) and path.resolve() not in accounted_for:
             others.append(path)
+    if videos:
+        recordings = sorted(recordings + untracked_videos(folder, videos, recordings))
     if not recordings and (suffixes := Counter(path.suffix for path in others if path.suffix.lower() in _TEXT)):
         # The reader's options may make sense of them; if not, its error says what is wrong.
         recordings = [path for path in others if path.suffix == suffixes.most_common(1)[0][0]]

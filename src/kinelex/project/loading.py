@@ -11,6 +11,8 @@ from kinelex.core.event import Event, FrameEvent, is_action, is_ignored
 from kinelex.core.recording import Recording
 from kinelex.io import Contents, is_recording
 from kinelex.io.labels import READ_SUFFIXES, TABLE_NAMES, Mark, is_background, read_labels
+from kinelex.io.video.files import is_video
+from kinelex.parallel import Workers
 from kinelex.preprocess.repetitions import split_repetitions
 from kinelex.project.checks import misspellings, note_duplicates
 from kinelex.project.columns import examples_in, have_classes, without_blanks
@@ -19,6 +21,7 @@ from kinelex.project.folders import marks_from_folders
 from kinelex.project.intervals import annotated
 from kinelex.project.matching import Directory, marks_by_track, marks_of_group, names_a_body
 from kinelex.project.problems import Problems
+from kinelex.project.videos import without_useless_videos
 
 Repetitions = int | Literal["auto"] | None
 
@@ -35,6 +38,7 @@ def load(
     repetitions: Repetitions = None,
     partial: bool = False,
     progress: Callable[[list[Path]], Iterable[Path]] = iter,
+    workers: Workers | None = None,
 ) -> Corpus:
     """The labelled recordings of a folder, or one recording with its labels.
 
@@ -57,6 +61,8 @@ def load(
         Whether only some of the bouts are labelled, so that the time without a label is "ignore" and not background.
     progress : callable, optional
         Takes the list of files and yields each, as tqdm does.
+    workers : kinelex.parallel.Workers, optional
+        Where videos are tracked. One that cannot be read, or shows nobody, is left out with a note.
 
     Returns
     -------
@@ -73,15 +79,22 @@ def load(
     if not data.exists():
         raise KinelexError(f"There is no file or folder {data}.")
     reader = (reader or Reader()).for_folder(data)
+    workers = workers or Workers()
     problems = Problems()
     given = _label_files(labels)
     files, label_files = _find(data, given, tiers)
     if label_files:
         marked = _marks_by_file(data, files, label_files, bool(given), tiers, problems)
-        examples = _marked_examples(marked, reader.contents_of_all(sorted(marked), progress), reader, problems)
+        if problems and any(map(is_video, marked)):
+            problems.raise_any()  # before tracking, which may take hours
+        contents = without_useless_videos(reader.contents_of_all(sorted(marked), progress, workers))
+        examples = _marked_examples({file: marked[file] for file in contents}, contents, reader, problems)
     else:
         folder = data if is_collection(data) else data.parent
-        contents = reader.contents_of_all(_not_ignored(folder, files), progress)
+        files = _not_ignored(folder, files)
+        if files and all(is_video(file) and file.parent == folder for file in files):
+            raise _without_labels(data)  # before tracking, too
+        contents = without_useless_videos(reader.contents_of_all(files, progress, workers))
         if not layout and have_classes(folder, contents):
             examples = examples_in(folder, contents, reader, problems)
             marks = (Mark("", label, place=take.title) for take, own in examples for label in labels_of(own))
@@ -152,7 +165,11 @@ def _marked_examples(
                     crowded.append(file)
             for track, marks in labelled:
                 track.subject = next((mark.subject for mark in marks if mark.subject), track.subject)
-                if example := annotated(track, marks, everybody, problems):
+                misfits = Problems() if reader.is_damaged_video(file) else problems
+                example = annotated(track, marks, everybody, misfits)
+                if misfits and misfits is not problems:
+                    note(f"Left out {file}, since its labels do not fit what is left of it.")
+                elif example:
                     examples.append(example)
     if crowded and not problems:
         note(
@@ -191,7 +208,11 @@ def _marks_of_folders(
         return {data / mark.file: [mark] for mark in marks}
     if isinstance(error := files.get(data), KinelexError):
         raise error
-    raise KinelexError(
+    raise _without_labels(data)
+
+
+def _without_labels(data: Path) -> KinelexError:
+    return KinelexError(
         f"{data} has no labels. Give --labels, put recordings in a folder per label, or add a column named class."
     )
 

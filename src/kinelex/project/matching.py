@@ -5,23 +5,20 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from kinelex._util.names import legible
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.recording import Recording
 from kinelex.io.labels import Mark
+from kinelex.io.video.files import TRACKER_SUFFIX, VIDEO_SUFFIXES, is_video, names_a_kind
 from kinelex.project.merging import merged
+from kinelex.project.videos import TracksByVideo
 
 # What label files call a recording after: its video, its sound, or themselves.
-_STAND_IN = re.compile(r"\.(mp4|m4v|mov|avi|mkv|mpe?g|mts|webm|wmv|wav|mp3|eaf)$")
-# What trackers add to the name of the video.
-_TRACKER_SUFFIX = re.compile(r"(dlc_.*|deepcut_.*|[_.-](keypoints|landmarks|poses?|json))$")
-# Folders that say what kind of file they hold, and not whose or which.
-_KIND_OF_FILE = re.compile(
-    r"((raw|video|movie|media|audio|footage|clip|take|recording|pose|keypoint|landmark|skeleton|track|tracking|data"
-    r"|output|result|file|csv|json|label|annotation|elan|boris)s?[ _-]?)+|\.\.|/+|[a-z]:"
-)
+_STAND_IN = re.compile(f"({'|'.join(map(re.escape, (*VIDEO_SUFFIXES, '.wav', '.mp3', '.eaf')))})$")
+_ROOT = re.compile(r"\.\.|/+|[a-z]:")
 
 
 class Directory:
@@ -50,7 +47,7 @@ class Directory:
         for file in files:
             self._named.setdefault(_plain(file.name), set()).add(file)
             stem = _plain(file.name if file.is_dir() else file.stem)
-            for video in {stem, _TRACKER_SUFFIX.sub("", stem)}:
+            for video in {stem, TRACKER_SUFFIX.sub("", stem)}:
                 self._videos.setdefault(video, set()).add(file)
 
     def find(self, mark: Mark, beside: Path) -> Path:
@@ -69,7 +66,8 @@ class Directory:
         """By its path from the label file's folder (`beside`) or from the data's, else by its name."""
         for name in _names(mark):
             for path in (beside / name, self._folder / name):
-                if not _STAND_IN.search(_plain(name.name)) and name.name and os.path.exists(path):  # noqa: PTH110
+                exists = name.name and os.path.exists(path)  # noqa: PTH110
+                if exists and (not _STAND_IN.search(_plain(name.name)) or path.resolve() in self._files):
                     return [self._files.get(path.resolve(), path)]
                 if self._respelled and (file := self._respelled.get(legible(os.path.realpath(path)))):
                     return [file]
@@ -84,7 +82,13 @@ class Directory:
                 shared = {file: len(set(said) & set(_telling(file.absolute().parent))) for file in found}
                 most = max(shared.values())
                 return [file for file in found if shared[file] == most]
-        return []
+        videos = (top / name for name in _names(mark) for top in (beside, self._folder))
+        present = next((video for video in videos if is_video(video) and os.path.exists(video)), None)  # noqa: PTH110
+        return self._tracks_by_video.of(present) if present else []
+
+    @cached_property
+    def _tracks_by_video(self) -> TracksByVideo:
+        return TracksByVideo(self._folder, [file for file in self._files.values() if not is_video(file)])
 
     def is_about_another(self, mark: Mark, beside: Path) -> bool:
         """Of a mark that fits no recording here: whether it names another that exists, or a namesake elsewhere."""
@@ -99,7 +103,9 @@ class Directory:
 
     def _namesakes(self, name: PurePosixPath) -> set[Path]:
         key = _plain(name.name)
-        return self._named.get(key) or self._videos.get(_STAND_IN.sub("", key), set())
+        if _STAND_IN.search(key):  # in one folder it may be the video that is there, and in another its track
+            return self._videos.get(_STAND_IN.sub("", key), set())
+        return self._named.get(key) or self._videos.get(key, set())
 
     def _said(self, mark: Mark, name: PurePosixPath, beside: Path) -> list[str]:
         """The folders that go with a name: the label file's own, the video's, and those in the name."""
@@ -177,7 +183,7 @@ def _below(path: Path, top: Path) -> Path:
 
 def _telling(folder: PurePath) -> list[str]:
     """The names along a path that may tell recordings apart."""
-    return [name for name in map(_plain, folder.parts) if not _KIND_OF_FILE.fullmatch(name)]
+    return [name for name in map(_plain, folder.parts) if not (names_a_kind(name) or _ROOT.fullmatch(name))]
 
 
 def _numbered_alike(name: str, others: Iterable[str]) -> bool:

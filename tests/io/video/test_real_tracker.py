@@ -1,5 +1,7 @@
 """MediaPipe itself, on a real video and on others that are made from it."""
 
+import json
+
 import av
 import numpy as np
 import pytest
@@ -50,3 +52,17 @@ def test_two_people_side_by_side_are_two_recordings(pictures, encode, tmp_path):
     pair = sorted(kx.read(video, people=2), key=lambda body: np.nanmean(body.positions[..., 0]))
     assert [body.seen.any(axis=1).mean() > 0.9 for body in pair] == [True, True]
     assert np.nanmax(joint(pair[0], "left_hip")[:, 0]) < 290 < np.nanmin(joint(pair[1], "left_hip")[:, 0])
+
+
+def test_a_folder_of_videos_becomes_a_model_that_finds_the_actions_in_another(kinelex, pictures, encode, tmp_path):
+    actions = {"lean": pictures[2:19], "recover": pictures[17:]}
+    for label, action in actions.items():
+        for margin in (0, 16, 32):
+            encode(tmp_path / "videos" / label / f"{margin}.MP4", action[:, margin:, margin // 2 :])
+    (tmp_path / "videos" / "lean" / "broken.mp4").write_bytes(b"\0" * 999)
+    trained = kinelex("train", tmp_path / "videos", "-o", tmp_path / "model.klx", "--jobs", 2)
+    assert trained.status == 0 and "broken.mp4: it is damaged" in trained.err
+
+    session = encode(tmp_path / "session.mp4", np.concatenate([pictures[:, 8:-40, 4:]] * 2))
+    events = json.loads(kinelex("detect", tmp_path / "model.klx", session, "--json").out)
+    assert [event["label"] for event in events] == ["lean", "recover"] * 2

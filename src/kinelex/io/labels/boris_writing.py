@@ -9,7 +9,8 @@ from typing import Any
 from kinelex._util.atomic import atomic_write
 from kinelex.core.errors import KinelexError, note
 from kinelex.io.labels.mark import OURS, Mark, comment, milliseconds, performer_name
-from kinelex.io.labels.video import read_video_facts, video_beside
+from kinelex.io.labels.video import read_video_facts
+from kinelex.io.video.files import video_of
 
 _PLAYERS = [str(number) for number in range(1, 9)]
 
@@ -77,7 +78,7 @@ def _observation(events: list[list[Any]], date: str) -> dict[str, Any]:
 
 def _media(recording: Path) -> dict[str, Any]:
     """What makes it an observation of the recording's video. BORIS cannot export one whose facts are missing."""
-    if not (video := video_beside(recording)):
+    if not (video := video_of(recording)):
         return {}
     try:
         facts = read_video_facts(video)

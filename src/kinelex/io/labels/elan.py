@@ -22,7 +22,7 @@ from kinelex.io.labels.mark import (
     performer_name,
     subject_and_person,
 )
-from kinelex.io.labels.video import video_beside
+from kinelex.io.video.files import video_of
 
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")  # and \r, which XML turns into \n
 _REMARKS = f"{OURS} remarks"  # the type of the tiers that say how each action was done, and hold no labels
@@ -74,7 +74,7 @@ def write_elan(path: Path, marks: Sequence[Mark], file: str) -> None:
     document.add_linguistic_type(OURS)
     document.add_property(OURS, file)
     document.header["TIME_UNITS"] = "milliseconds"
-    if video := video_beside(path.parent / file):
+    if video := video_of(path.parent / file):
         relative = quote(Path(os.path.relpath(video, path.parent)).as_posix())
         document.add_linked_file(video.resolve().as_uri(), f"./{relative}", "video/*")
     ends: dict[str, list[int]] = defaultdict(list)  # for each performer, how far each of their tiers is filled

@@ -12,12 +12,6 @@ class VideoFacts(NamedTuple):
     has_audio: bool
 
 
-def video_beside(recording: Path) -> Path | None:
-    """The video with the recording's name."""
-    videos = (recording.with_suffix(suffix) for suffix in (".mp4", ".mov", ".mpg", ".avi", ".mkv"))
-    return next(filter(Path.is_file, videos), None)
-
-
 def read_video_facts(video: Path) -> VideoFacts:
     """What the video's header says."""
     mediainfo = import_extra("pymediainfo", "formats")

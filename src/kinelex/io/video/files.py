@@ -11,7 +11,7 @@ VIDEO_SUFFIXES = tuple(".mp4 .m4v .mov .webm .mkv .avi .mpg .mpeg .mts .m2ts .wm
 
 _DEEPEST = 3  # levels of folders that a tree of poses and its twin of videos may have
 # What trackers add to the name of the video.
-_TRACKER_SUFFIX = re.compile(r"(dlc_.*|deepcut_.*|[_.-](keypoints|landmarks|poses?|json|analysis|predictions))$")
+TRACKER_SUFFIX = re.compile(r"(dlc_.*|deepcut_.*|[_.-](keypoints|landmarks|poses?|json|analysis|predictions))$")
 # Folders that say what kind of file they hold, and not whose or which.
 _KIND_OF_FILE = re.compile(
     r"((raw|video|movie|media|audio|footage|clip|take|recording|pose|keypoint|landmark|skeleton|track|tracking|data"
@@ -51,7 +51,7 @@ def video_of(recording: Path) -> Path | None:
 def video_names(recording: Path) -> list[str]:
     """What a recording's video may be called, without its suffix and in lower case; the likelier first."""
     stem = _plain(recording.name if recording.is_dir() else recording.stem)
-    bare = Path(_TRACKER_SUFFIX.sub("", stem))
+    bare = Path(TRACKER_SUFFIX.sub("", stem))
     return list(dict.fromkeys([stem, bare.stem if bare.suffix in VIDEO_SUFFIXES else bare.name]))
 
 
