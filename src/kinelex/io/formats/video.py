@@ -21,7 +21,7 @@ def read(source: Source) -> Poses:
     if not len(track.times):
         raise KinelexError(track.damage)
     if track.damage:
-        note(f"{source.path}: {track.damage} The rest of it is used.")
+        note(f"{source.path}: {track.damage} What can be decoded is used.")
     frames, bodies, joints, dims = track.positions.shape
     positions = track.positions.reshape(-1, joints, dims) * np.array([1, -1, -1], np.float32)
     positions[..., 1] += track.size[1]

@@ -128,7 +128,8 @@ class VideoFile:
         except (av.FFmpegError, OSError) as error:
             if not isinstance(error, av.FFmpegError) and error.errno != errno.EINVAL:
                 raise  # the disk's fault, which may pass
-            raise ValueError(f"{self.path}: it is damaged, or no video that can be read.") from error
+            how = f"and breaks off at {self._reached:.1f} s" if self._reached else "or no video that can be read"
+            raise ValueError(f"{self.path}: it is damaged, {how}.") from error
 
     def _pictures(self, container: Any) -> Iterator[Picture]:
         stream = container.streams.best("video")

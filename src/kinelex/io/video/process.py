@@ -21,7 +21,7 @@ from kinelex.io.video.feeder import Tracking
 
 _DOWNLOAD = (
     "Kinelex tracks people with Google's MediaPipe, which is now downloaded, once: about 180 MB, which take 520 MB in "
-    "{folder}. So is Python 3.12, about 30 MB more, if this machine has none from 3.9 to 3.12. No picture is sent."
+    "{folder}. So is Python 3.12, if this machine has none from 3.9 to 3.12. No picture is sent."
 )
 _UNSEEN = [np.nan] * 3
 
