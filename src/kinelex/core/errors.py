@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from types import ModuleType
 
 _kept_notes: ContextVar[list[str]] = ContextVar("kept_notes")
+_silenced = ContextVar("silenced", default=False)
 
 
 class KinelexError(ValueError):
@@ -20,6 +21,8 @@ class KinelexWarning(UserWarning):
 
 def note(message: str) -> None:
     """Tell the user without stopping. The command line prints it on standard error."""
+    if _silenced.get():
+        return
     _kept_notes.get([]).append(message)
     warnings.warn(message, KinelexWarning, stacklevel=3)
 
@@ -32,6 +35,16 @@ def keeping_notes() -> Iterator[list[str]]:
         yield _kept_notes.get()
     finally:
         _kept_notes.reset(token)
+
+
+@contextmanager
+def without_notes() -> Iterator[None]:
+    """Drop this thread's notes, for work that only looks ahead."""
+    token = _silenced.set(True)
+    try:
+        yield
+    finally:
+        _silenced.reset(token)
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:

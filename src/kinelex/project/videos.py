@@ -2,13 +2,12 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 
 from kinelex import io
-from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.errors import KinelexError, listing, note, without_notes
 from kinelex.io.video.files import is_video, names_a_kind, video_names
 
 _WORD = re.compile(r"[^\W_]+")
@@ -73,7 +72,7 @@ def _words(name: str) -> tuple[str, ...]:
 
 
 def _is_from_mediapipe(track: Path) -> bool:
-    with warnings.catch_warnings(action="ignore"):  # its notes come when it is read with the user's options
+    with without_notes():  # its notes come when it is read with the user's options
         (contents,) = io.read_together([track]).values()
     return isinstance(contents, io.Contents) and str(contents.people[0].skeleton.name).startswith("mediapipe")
 

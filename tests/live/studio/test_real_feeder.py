@@ -27,7 +27,7 @@ def test_a_take_goes_on_when_the_feeder_reconnects(real_tracker, samples, folder
         assert command("record", label="balance", countdown=0, seconds=600).is_success
     assert first.returncode == subprocess.run(feed).returncode == 0
     assert command("stop").is_success
-    while not view.until("state")[-1]["takes"]:
+    while not view.until("state")[-1].get("takes"):
         pass
 
     (take,) = kx.read(folder.path("takes/take-001.csv"))
