@@ -99,7 +99,8 @@ def leaps(pose: Floats, earlier: Floats) -> bool:
     extent = 0.0
     joints = 0
     for axis in range(2):
-        low, high = np.inf, -np.inf
+        low = np.inf
+        high = -np.inf
         joints = 0
         for joint in range(len(pose)):
             step = abs(pose[joint, axis] - earlier[joint, axis])

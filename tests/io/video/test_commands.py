@@ -2,12 +2,18 @@
 
 import json
 import shutil
+import subprocess
+import sys
+from io import BytesIO
 
 import numpy as np
 import pytest
 
 import kinelex as kx
 from kinelex import project
+from kinelex.io.video import feeder
+from kinelex.live.hub import Hub
+from kinelex.live.transports.stdio import serve_lines
 from kinelex.project.files import survey
 
 pytestmark = [pytest.mark.usefixtures("starts"), pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")]
@@ -49,6 +55,15 @@ def test_two_hands_as_one_group_which_the_model_remembers(kinelex, film, starts,
     found = kinelex("detect", model, new[0], dark, "-o", tmp_path / "events.eaf")
     assert found.status == 0 and "dark.mp4: nobody is seen" in found.err and starts() == 2
     assert "a.mp4" in (tmp_path / "events.a.eaf").read_text()
+
+    parts = [clap(), clap(rise=60), clap()]
+    session = film(tmp_path / "session.mp4", **{hand: np.vstack([part[hand] for part in parts]) for hand in parts[0]})
+    fed = subprocess.check_output([sys.executable, feeder.__file__, session, "--hands", "--to", "-"])
+    answers = BytesIO()
+    serve_lines(Hub(kx.load_model(model)), BytesIO(fed), answers)
+    live = [each for each in map(json.loads, answers.getvalue().splitlines()) if each["type"] in ("event", "error")]
+    in_file = json.loads(kinelex("detect", model, session, "--json").out)
+    assert [each["label"] for each in live] == [each["label"] for each in in_file] == ["clap", "lift", "clap"]
 
 
 def test_a_track_stands_for_its_video_and_other_videos_join_it(kinelex, film, tmp_path):
