@@ -13,7 +13,7 @@ from kinelex.preprocess.normalisation import turn_points
 @pytest.fixture(scope="module")
 def learnt(clips):
     layout = Layout.of(clips.recordings)
-    return layout, Signature.learn(clips.recordings, layout, np.random.default_rng(0))
+    return layout, Signature.learn(clips.recordings, layout, 0.5, np.random.default_rng(0))
 
 
 def described(signature, path):

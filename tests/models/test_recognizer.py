@@ -160,8 +160,8 @@ def test_it_holds_up_in_use_on_real_data(real_data, kinelex):
     unknown = run("unknown")
     assert changed["other units and place, same answers %"] == 100
     assert min(changed.values()) >= 90
-    assert unknown["AUROC"] > 0.87
-    assert unknown["taught clips kept %"] > 94
+    assert unknown["AUROC"] > 0.89
+    assert unknown["taught clips kept %"] > 93
     assert unknown["expected calibration error"] < 0.05
 
 

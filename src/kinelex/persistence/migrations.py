@@ -113,6 +113,7 @@ def _recognizer(old: Document) -> Document:
     signature = old["signature_"]
     body = signature["body"]
     confidence = old["confidence_"]
+    any_shape = np.zeros((len(old["classes_"]), len(body["spans"])), np.float32)
     return {
         "signature": {
             "anatomy": {
@@ -136,7 +137,15 @@ def _recognizer(old: Document) -> Document:
                 "inverse_temperature": 5.0,
                 "faint": 4.0,
                 "prototype_weight": 0.6,
+                "lead": 1.0,
+                "velocity_weight": 1.0,
+                "speed_weight": 0.0,
+                "lasting_posture": 1.0,
             },
+        },
+        "background": {
+            "axes": np.empty((0, old["readout_"]["weights"].shape[1] // 2), np.float32),
+            "movements": np.empty((0, 0), np.float32),
         },
         "readout": old["readout_"]["weights"],
         "mirrored": old["readout_"]["mirrored"],
@@ -144,7 +153,15 @@ def _recognizer(old: Document) -> Document:
             "inverse_temperature": confidence["sharpness"],
             "threshold": confidence["threshold"],
             "least_amplitude": confidence["least_sway"],
+            "usual_shapes": any_shape,
+            "strictness": any_shape,
+            "likeness_weight": 0.0,
             "rivalry": 0.4,
+            "by_score": 1.0,
+            "by_background": 0.0,
+            "shape_tolerance": 0.0,
+            "by_shape": 0.0,
+            "veto": 1.0,
         },
     }
 

@@ -34,7 +34,7 @@ from kinelex.models.form.extent import Reaches
 from kinelex.models.form.likeness import Courses
 from kinelex.models.form.model import Form
 from kinelex.models.form.repetition import Cleaning
-from kinelex.models.recognizer.model import Calibration, RecognizerModel
+from kinelex.models.recognizer.model import Background, Calibration, RecognizerModel
 from kinelex.models.stats_calculus.detection import StatsCalculusStreamModel
 from kinelex.models.stats_calculus.model import Codebook, StatsCalculusModel
 from kinelex.models.stats_calculus.ranges import Ranges
@@ -127,16 +127,24 @@ SIGNATURE = Record(
         fine_frames=WHOLE,
         **numbers("effort_share short_bone touching slow_clip resting_weight active_weight span_weight"),
         **numbers("flattening inverse_temperature faint prototype_weight"),
+        **numbers("lead velocity_weight speed_weight lasting_posture"),
     ),
 )
 MODEL.records["recognizer"] = Record(
     RecognizerModel,
     **FOR_CLIPS,
     signature=SIGNATURE,
+    background=Record(Background, axes=floats("axes, half a signature"), movements=floats("movements, axes")),
     readout=floats("2 * classes + 1, signature"),
     mirrored=flags("classes"),
     calibration=Record(
-        Calibration, inverse_temperature=NUMBER, threshold=NUMBER, least_amplitude=floats("classes"), rivalry=NUMBER
+        Calibration,
+        inverse_temperature=NUMBER,
+        threshold=NUMBER,
+        least_amplitude=floats("classes"),
+        usual_shapes=floats("classes, spans"),
+        strictness=floats("classes, spans"),
+        **numbers("likeness_weight rivalry by_score by_background shape_tolerance by_shape veto"),
     ),
 )
 

@@ -1,7 +1,7 @@
 """Made-up data: how another person might have done a recorded movement, and what a broken tracker sends.
 
-A movement is varied bone by bone, and put together again from the root outwards. `vary_clip` varies a whole clip, as
-calibration needs it, and `vary_stream` an endless stream of them, as a network's training does.
+A movement is varied bone by bone, and put together again from the root outwards. `vary_stream` varies an endless
+stream of them, as a network's training needs it.
 """
 
 from typing import NamedTuple
@@ -11,13 +11,7 @@ import numpy as np
 from kinelex._util.jit import kernel
 from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.core.skeleton import Skeleton
-from kinelex.preprocess.normalisation import bones_of
 from kinelex.preprocess.postures import Postures
-
-# Standard deviations in a clip.
-_RETIMING = 0.08  # of a limb, as a share of the clip
-_SWING = 0.3  # of the log of how widely it moves
-_DISTORTION = 0.25  # of its linear map, and of each bone's wobble beside that bone's own movement
 
 # Standard deviations in a stream.
 _TWIST = 0.12  # radians, about: of the whole body
@@ -56,29 +50,6 @@ class Variations(NamedTuple):
 def noise_clip(positions: Floats, bone: float, random: np.random.Generator) -> Floats:
     """A clip's first pose throughout, with every joint thrown about at random by one to thirty times `bone`."""
     return np.asarray(positions[0] + random.normal(0, bone * 30 ** random.random(), positions.shape), np.float32)
-
-
-def vary_clip(path: Floats, links: Ints, limbs: Ints, random: np.random.Generator) -> Floats:
-    """Evenly paced positions with each limb retimed, swung more or less widely, bent and shaken in its own way.
-
-    `links` and `limbs` are as `find_limbs` gives them.
-    """
-    frames, _, dims = path.shape
-    bones = bones_of(path, links)
-    bones[:, 0] = path[:, links[0, 1]]  # the root's own path
-    progress = np.linspace(0, 1, frames)
-    waves = np.sin(np.pi * np.outer(progress, np.arange(1, 7)))
-    for limb in np.split(bones, limbs[1:-1], axis=1):
-        at = np.clip(progress + waves[:, :2] @ random.normal(0, _RETIMING, 2), 0, 1) * (frames - 1)
-        retimed = np.tensordot(np.maximum(1 - np.abs(at[:, None] - np.arange(frames)), 0), limb, 1)
-        swung = retimed[0] + (retimed - retimed[0]) * random.lognormal(0, _SWING)
-        limb[:] = swung @ (np.eye(dims) + random.normal(0, _DISTORTION, (dims, dims)))
-    wobbles = random.normal(0, _DISTORTION, (waves.shape[1], *bones.shape[1:]))
-    bones += np.tensordot(waves, wobbles, 1) * bones.std(axis=0)
-    rebuilt = np.zeros_like(path)
-    for link, (parent, child) in enumerate(links):
-        rebuilt[:, child] = rebuilt[:, parent] + bones[:, link]
-    return rebuilt
 
 
 def draw_variations(

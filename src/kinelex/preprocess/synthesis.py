@@ -24,21 +24,21 @@ _KEYS = slice(1, 4)
 _SWING = slice(4, 6)
 
 # Chances.
-_ANY_LIMB = 0.1  # that a limb takes part, if it never does in the examples
+_ANY_LIMB = 0.2  # that a limb takes part, if it never does in the examples
 _LIVELY_LIMB = 0.4  # and what is added for the one that moves most in them
-_SYMMETRIC = 0.35
-_SWINGING = 0.35
-_RETURNING = 0.7  # that it ends as it began
+_SYMMETRIC = 0.6
+_SWINGING = 0.2
+_RETURNING = 0.85  # that it ends as it began
 _UNDER_WAY = 0.15  # that it starts in a key pose
-_TURNING = 0.3
-_TRAVELLING = 0.25
-_MIDWAY = 0.2  # that the pose is from anywhere in an example, and not from its start
+_TURNING = 0.2
+_TRAVELLING = 0.15
+_MIDWAY = 0.1  # that the pose is from anywhere in an example, and not from its start
 
 # Standard deviations, in radians about each axis.
-_REACH = 0.8  # of a key pose
-_VARIETY = 0.5  # of each key pose about their mean, as a share of that
+_REACH = 1.1  # of a key pose
+_VARIETY = 0.15  # of each key pose about their mean, as a share of that
 _SWEEP = 0.4  # of a swing, likewise
-_STANCE = 0.08  # of the lasting posture
+_STANCE = 0.05  # of the lasting posture
 _TURN = 0.3  # of the whole body
 _TRUNK = 0.3  # the share of all these for a bone that carries limbs
 _STIFF = 0.1  # and for one that hardly moves by itself, such as a collarbone

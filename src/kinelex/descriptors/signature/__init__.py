@@ -16,7 +16,7 @@ from kinelex.core.arrays import Floats
 from kinelex.core.recording import Recording
 from kinelex.core.skeleton import mirror_image
 from kinelex.descriptors.signature import covariance, prototypes
-from kinelex.descriptors.signature.constants import SignatureConstants
+from kinelex.descriptors.signature.constants import SignatureConstants, constants_for
 from kinelex.descriptors.signature.limb_motion import ROWS, limb_motion, mean_posture
 from kinelex.descriptors.signature.path import Anatomy, standard_path, viewpoints
 from kinelex.preprocess.layout import Layout
@@ -32,9 +32,11 @@ class Signature(NamedTuple):
     constants: SignatureConstants
 
     @classmethod
-    def learn(cls, clips: Sequence[Recording], layout: Layout, random: np.random.Generator) -> "Signature":
+    def learn(
+        cls, clips: Sequence[Recording], layout: Layout, scarcity: float, random: np.random.Generator
+    ) -> "Signature":
         anatomy = Anatomy.learn(clips, layout)
-        constants = SignatureConstants()
+        constants = constants_for(layout.skeleton.member, scarcity)
         pacing = (constants.fine_frames, constants.effort_share)
         paths = np.array([standard_path(layout.filled(clip), clip.clock, anatomy, *pacing) for clip in clips])
         paths = viewpoints(paths, anatomy)
@@ -57,23 +59,29 @@ class Signature(NamedTuple):
     def paths(self, clips: Sequence[Recording], layout: Layout) -> list[Floats]:
         return [self.path(layout.filled(clip), clip.clock) for clip in clips]
 
-    def describe(self, paths: Sequence[Floats]) -> tuple[Floats, Floats]:
-        """Standard paths' (paths, 2, size) signatures, and their amplitudes: how far the liveliest joint roams."""
+    def describe(self, paths: Sequence[Floats]) -> tuple[Floats, Floats, Floats]:
+        """Standard paths' (paths, 2, size) signatures, and two plain measures that a signature hardly shows.
+
+        Their (paths,) amplitudes are how far the liveliest joint roams. Their (paths, spans) shapes are the mean
+        distances between joints, which neither a turn nor a mirror changes.
+        """
         signatures = np.zeros((len(paths), 2, self.size), np.float32)
         views = viewpoints(np.array(paths), self.anatomy)
-        return signatures, _describe(views, mirror_image(views, self.anatomy.mirror), self, signatures)
+        amplitudes, shapes = _describe(views, mirror_image(views, self.anatomy.mirror), self, signatures)
+        return signatures, amplitudes, shapes
 
 
 @kernel
-def _describe(views: Floats, mirrored: Floats, learnt: Signature, signatures: Floats) -> Floats:
-    """Add up each clip's `viewpoints` in `signatures`, which start as zeros, and give the amplitudes."""
+def _describe(views: Floats, mirrored: Floats, learnt: Signature, signatures: Floats) -> tuple[Floats, Floats]:
+    """Add up each clip's `viewpoints` in `signatures`, which start as zeros, and give the amplitudes and shapes."""
     each = learnt.anatomy.interchangeable
     amplitudes = np.zeros(len(signatures))
+    shapes = np.zeros((len(signatures), len(learnt.anatomy.spans)), np.float32)
     size = signatures.shape[2]
     part = np.empty((2, size), np.float32)
     for view in range(len(views)):
         clip = view // each
-        _describe_view(views[view], mirrored[view], learnt, part[0], part[1])
+        _describe_view(views[view], mirrored[view], learnt, part[0], part[1], shapes[clip])
         for half in range(2):
             for entry in range(size):
                 signatures[clip, half, entry] += part[half, entry]
@@ -83,16 +91,20 @@ def _describe(views: Floats, mirrored: Floats, learnt: Signature, signatures: Fl
         for half in range(2):
             for entry in range(size):
                 signatures[clip, half, entry] *= scale
-    return amplitudes
+    return amplitudes, shapes
 
 
 @kernel
-def _describe_view(path: Floats, mirrored: Floats, learnt: Signature, kept: Floats, reversed_: Floats) -> None:
+def _describe_view(
+    path: Floats, mirrored: Floats, learnt: Signature, kept: Floats, reversed_: Floats, shape: Floats
+) -> None:
     anatomy, centre, axes, all_prototypes, constants = learnt
     limbs = len(anatomy.limbs) - 1
     rows_per_link = ROWS * path.shape[-1]
     weight = constants.prototype_weight / limbs
     motion = limb_motion((path, mirrored), anatomy, centre, constants)
+    for span in range(len(shape)):
+        shape[span] += motion[len(motion) - len(shape) + span].mean() / anatomy.interchangeable
     covariance.covariance(motion, axes, constants.flattening, kept, reversed_)
     for limb in range(limbs):
         own = slice(rows_per_link * anatomy.limbs[limb], rows_per_link * anatomy.limbs[limb + 1])

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from kinelex.core.skeleton import Skeleton
+
 # The sizes that the kernels are compiled for.
 FRAMES = 24  # of a standard path
 AXES = 48  # of the covariance: for what a mirror keeps, and as many for what it reverses
@@ -23,3 +25,20 @@ class SignatureConstants(NamedTuple):
     inverse_temperature: float = 5.0  # of a frame's votes for prototypes
     faint: float = 4.0  # a frame counts by its direction when it is much longer than this, and hardly when shorter
     prototype_weight: float = 0.6  # beside 1 for the covariance
+    lead: float = 1.0  # frames before and after, to which the velocity is extrapolated
+    velocity_weight: float = 1.0  # of the present velocity
+    speed_weight: float = 0.0  # of its size, by which a swing looks alike in any phase
+    lasting_posture: float = 1.0  # the share of a clip's mean posture that counts
+
+
+def constants_for(body: Skeleton, scarcity: float) -> SignatureConstants:
+    """The scarcer the examples are, from 0 to 1, the more a signature must itself overlook a movement's phase.
+
+    So must that of a body with neither sides nor a heading, such as a hand. Its tilt cannot be undone, and is mostly
+    the person's own, so its posture counts for less too.
+    """
+    oriented = bool(body.mirror or body.heading)
+    share = scarcity if oriented else 1.0
+    return SignatureConstants(
+        lead=1 + share, velocity_weight=1 - share, speed_weight=1.8 * share, lasting_posture=1.0 if oriented else 0.45
+    )

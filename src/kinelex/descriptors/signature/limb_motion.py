@@ -9,7 +9,7 @@ from kinelex.descriptors.signature.path import Anatomy
 from kinelex.preprocess.normalisation import bones_of
 
 _Sides = tuple[Floats, Floats]  # a standard path, and its mirror image
-ROWS = 4  # for each axis of each link: its direction, and its end's velocity just before, now and just after
+ROWS = 4  # for each axis of each link: its direction, and its end's velocity before, speed now and velocity after
 
 
 def mean_posture(paths: Floats, anatomy: Anatomy, constants: SignatureConstants) -> Floats:
@@ -79,16 +79,11 @@ def _describe_limb(
         energy = np.float32(0)
         for link, axis in np.ndindex(len(links), dims):
             row = ROWS * (link * dims + axis)
-            source = speed[links[link, 1], axis]
-            for frame in range(FRAMES):
-                now = share * source[side + frame]
-                rows[row + 1, side + frame] = share * source[side + max(frame - 1, 0)]
-                rows[row + 2, side + frame] = now
-                rows[row + 3, side + frame] = share * source[side + min(frame + 1, FRAMES - 1)]
-                energy += now * now
+            energy += _describe_velocity(speed[links[link, 1], axis], side, share, constants, rows, row + 1)
         # How a limb is held says less when that limb takes no part.
         gain = (constants.active_weight - constants.resting_weight) * np.sqrt(energy / (energy + FRAMES))
         weights[side : side + FRAMES] = share * (constants.resting_weight + gain)
+    ignored = np.float32((1 - constants.lasting_posture) / FRAMES)
     for link, (parent, child) in enumerate(links):
         _squared_distances(place, parent, child, squares)
         for axis in range(dims):
@@ -97,6 +92,36 @@ def _describe_limb(
                 length = np.sqrt(squares[column] + np.float32(constants.short_bone**2))
                 direction = (place[child, axis, column] - place[parent, axis, column]) / length
                 rows[row, column] = weights[column] * (direction - centre[row])
+            for side in (0, FRAMES):
+                total = np.float32(0)
+                for frame in range(FRAMES):
+                    total += rows[row, side + frame]
+                for frame in range(FRAMES):
+                    rows[row, side + frame] -= ignored * total
+
+
+@kernel
+def _describe_velocity(
+    velocity: Floats, side: int, share: np.float32, constants: SignatureConstants, rows: Floats, first: int
+) -> np.float32:
+    """Write one side of three rows: the velocity before, the speed now and the velocity after. Gives the energy."""
+    lead = np.float32(constants.lead)
+    half = share / np.float32(2)
+    of_velocity = share * np.float32(constants.velocity_weight)
+    of_speed = share * np.float32(constants.speed_weight)
+    energy = np.float32(0)
+    mean_speed = np.float32(0)
+    for frame in range(FRAMES):
+        energy += velocity[side + frame] ** 2
+        mean_speed += abs(velocity[side + frame]) / np.float32(FRAMES)
+    for frame in range(FRAMES):
+        before = velocity[side + max(frame - 1, 0)]
+        now = velocity[side + frame]
+        after = velocity[side + min(frame + 1, FRAMES - 1)]
+        rows[first, side + frame] = half * (before + after - lead * (after - before))
+        rows[first + 1, side + frame] = of_velocity * now + of_speed * (abs(now) - mean_speed)
+        rows[first + 2, side + frame] = half * (before + after + lead * (after - before))
+    return share * share * energy
 
 
 @kernel

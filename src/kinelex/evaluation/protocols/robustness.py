@@ -42,6 +42,26 @@ def unknown(setting: Setting) -> Iterator[Entry]:
     yield Experiment("all classes taught", classifier(), clips, usual, measure=_measure_calibration)
 
 
+@protocol("one-teacher", *DATASETS, method="auto")
+def one_teacher(setting: Setting) -> Iterator[Entry]:
+    """One training person teaches five classes with up to three examples each, in ten seeded draws. The test people's
+    clips of all classes are judged."""
+    clips = setting.corpus.clips()
+    _, usual = standard_splits(setting.dataset, clips)
+    random = np.random.default_rng(0)
+    draws = [_one_lesson(clips, usual[draw % len(usual)], random) for draw in range(10)]
+    yield Experiment("five classes from one person", classifier(), clips, draws, measure=_measure_lesson)
+
+
+def _one_lesson(clips: Corpus, split: Split, random: np.random.Generator) -> Split:
+    subjects = clips.subjects[split.train]
+    own = split.train[subjects == random.choice(np.unique(subjects))]
+    labels = clips.labels[own]
+    taught = random.permutation(np.unique(labels))[:5]
+    examples = [random.permutation(own[labels == label])[:3] for label in taught]
+    return Split(np.sort(np.concatenate(examples)), split.test)
+
+
 def _measure_changed(model: Any, test: Corpus) -> Measurement:
     predictions = Predictions.of(model, test)
     random = np.random.default_rng(0)
@@ -63,6 +83,21 @@ def _measure_untaught(model: Any, test: Corpus) -> Measurement:
             "AUROC": auroc(familiarity[taught], familiarity[~taught]),
             "taught clips kept %": 100 * named[taught].mean(),
             "untaught clips rejected %": 100 * (~named[~taught]).mean(),
+        }
+    )
+
+
+def _measure_lesson(model: Any, test: Corpus) -> Measurement:
+    taught = np.isin(test.labels, model.classes_)
+    familiarity = model.familiarity(test.recordings)
+    named = familiarity >= model.threshold_
+    right = model.predict(test.recordings) == test.labels
+    return Measurement(
+        {
+            "taught clips named rightly %": 100 * (named & right)[taught].mean(),
+            "taught clips called unknown %": 100 * (~named[taught]).mean(),
+            "untaught clips given a name %": 100 * named[~taught].mean(),
+            "AUROC": auroc(familiarity[taught], familiarity[~taught]),
         }
     )
 

@@ -53,7 +53,7 @@ class VerdictConstants(NamedTuple):
     """How a candidate is judged. A belief is the network's mean probability for a class."""
 
     doubt: float = 0.2  # added to the beliefs when they are weighed with the recogniser's probabilities
-    by_familiarity: float = 3.0  # a score's log odds, for each unit of familiarity above the threshold
+    by_familiarity: float = 6.0  # a score's log odds, for each unit of familiarity above the threshold
     by_belief: float = 1.5  # and for each unit of belief above the usual one
     usual_belief: float = 0.85
     evidence: float = 1.0  # seconds of a state under way that are judged, at most
@@ -107,4 +107,4 @@ LEARNING_RATE = 3e-3
 WEIGHT_DECAY = 0.1
 DROPOUT = 0.1
 RESTARTS = 0.1  # how often a stream of the batch forgets, as at its start
-STRICT = 1.1  # a learnt threshold counts by half above this: examples that alike say little about new performances
+STRICT = 0.28  # a learnt threshold counts by half above this: examples that alike say little about new performances

@@ -1,52 +1,100 @@
 """Learning, from clips that the readout had not seen, how sure to be and what to call unknown."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from kinelex.core.arrays import Floats, Ints
-from kinelex.models.recognizer.constants import MOST_FROM_COPIES, STANDING_AMPLITUDE
+from kinelex.models.recognizer import constants
 from kinelex.models.recognizer.model import Calibration, calibrated
+from kinelex.models.recognizer.readout import Readout
 
 
 class CalibrationSet(NamedTuple):
-    """The readout's responses to clips that it had not seen."""
+    """Training clips, with a row for each in every array."""
 
-    responses: Floats
+    nearest: Floats  # the likeness to the nearest made-up movement
+    amplitudes: Floats
+    shapes: Floats
     targets: Ints
-    leeway: float  # however alike these clips are, a new person's may be less familiar than their median by this share
-    made_up: bool = False
+    people: Ints  # who performed; clips without a subject count as one person's
 
 
-def learn_calibration(sets: Sequence[CalibrationSet], amplitudes: Floats, targets: Ints, reject: float) -> Calibration:
-    """`amplitudes` and `targets` are those of the training clips. Each set counts by the classes that it covers."""
-    classes = targets.max() + 1
-    sets = [each for each in sets if len(each.targets)]
-    weights = [len(np.unique(each.targets)) for each in sets]
-    inverse_temperature = float(np.average([_inverse_temperature(each, classes) for each in sets], weights=weights))
-    lenient = Calibration(inverse_temperature, -np.inf, np.zeros(classes))
+def learn_calibration(
+    clips: CalibrationSet, readout: Readout, made_up_shapes: Floats, scarcity: float, reject: float
+) -> Calibration:
+    """What the held-out clips show counts by the share of the classes that they cover. The rest is as usual."""
+    classes = len(readout.mirrored)
+    held_out = CalibrationSet._make(each[readout.tried] for each in clips)
+    covered = len(np.unique(held_out.targets)) / classes
+    strangers = clips.people.max() > 0
+
+    smallest = np.array([np.quantile(clips.amplitudes[clips.targets == target], 0.1) for target in range(classes)])
+    least_amplitude = np.minimum(smallest / 3 - constants.STANDING_AMPLITUDE, constants.CLEAR_AMPLITUDE)
+    usual = constants.USUAL_INVERSE_TEMPERATURE / (1 + 0.7 * scarcity)  # likenesses differ less than scores
+    calibration = Calibration(usual, -np.inf, least_amplitude, *_usual_shapes(clips, made_up_shapes), scarcity)
+    if covered:
+        scores, likeness = np.hsplit(readout.held_out[:, :-1], 2)
+        found = _inverse_temperature(scores + calibration.likeness_weight * likeness, held_out.targets)
+        found = found if strangers else min(found, usual)
+        calibration = calibration._replace(inverse_temperature=usual + covered * (found - usual))
     if not reject:
-        return lenient
-    threshold = float(np.average([_threshold(each, lenient, reject) for each in sets], weights=weights))
-    smallest = np.array([np.quantile(amplitudes[targets == target], 0.1) for target in range(classes)])
-    return Calibration(inverse_temperature, threshold, smallest / 3 - STANDING_AMPLITUDE)
+        return calibration
+
+    threshold = _usual_familiarity(readout) + constants.USUAL_SPREAD * ndtri(reject)
+    if covered:
+        _, familiarity = calibrated(
+            readout.held_out, held_out.nearest, held_out.amplitudes, held_out.shapes, calibration
+        )
+        # However alike the teachers or their takes are, a new person will differ.
+        ceiling = constants.BEST_FAMILIARITY + constants.STRANGERS_SPREAD * ndtri(reject) if strangers else threshold
+        found = min(float(np.quantile(familiarity, reject, method="weibull")), ceiling)
+        threshold += covered * (found - threshold)
+    return calibration._replace(threshold=float(threshold))
 
 
-def _inverse_temperature(clips: CalibrationSet, classes: int) -> float:
+def _usual_familiarity(readout: Readout) -> float:
+    """What to expect of a new person, when no person can be held out.
+
+    It is less if even the teacher's takes disagree, or if little sets the actions apart from movement in general, since
+    that little is partly the teacher's own manner. It is more if different actions already look alike.
+    """
+    affinities = readout.affinities
+    agreement = np.nan_to_num(np.diag(affinities), nan=constants.LONE_AGREEMENT).mean()
+    between = affinities[~np.eye(len(affinities), dtype=bool)]
+    overlap = between.sum() / max(len(between), 1)
+    shortfall = max(constants.GOOD_AGREEMENT - agreement, 0)
+    usual = constants.USUAL_FAMILIARITY + constants.BY_AFFINITY * (overlap - shortfall)
+    return float(usual + constants.BY_DISTINCTNESS * (readout.distinctness - constants.USUAL_DISTINCTNESS))
+
+
+def _inverse_temperature(scores: Floats, targets: Ints) -> float:
     """The one with the least Brier score.
 
     As in Platt scaling, the truth is softened by one imagined mistake, so a few right answers bring no certainty.
     """
-    truth = (np.eye(classes)[clips.targets] * len(clips.targets) + 1 / classes) / (len(clips.targets) + 1)
-    choices = np.geomspace(3, 40, 20)
-    odds = np.exp(choices[:, None, None] * clips.responses[:, :classes])
+    count, classes = scores.shape
+    truth = (np.eye(classes)[targets] * count + 1 / classes) / (count + 1)
+    choices = np.geomspace(2, 30, 20)
+    odds = np.exp(choices[:, None, None] * scores)
     losses = ((odds / odds.sum(axis=2, keepdims=True) - truth) ** 2).sum(axis=(1, 2))
-    return min(float(choices[losses.argmin()]), MOST_FROM_COPIES if clips.made_up else np.inf)
+    return float(choices[losses.argmin()])
 
 
-def _threshold(clips: CalibrationSet, lenient: Calibration, reject: float) -> float:
-    _, familiarity = calibrated(np.ascontiguousarray(clips.responses), np.ones(len(clips.targets)), lenient)
-    ceiling = np.median(familiarity) * (1 - clips.leeway * (1 - 2 * reject))
-    # The worst of the made-up clips are worse than any person's.
-    return float(ceiling if clips.made_up else min(ceiling, np.quantile(familiarity, reject, method="weibull")))
+def _usual_shapes(clips: CalibrationSet, made_up_shapes: Floats) -> tuple[Floats, Floats]:
+    """`usual_shapes` and `strictness`. The fewer people have shown a class, the more it may vary like any movement.
+
+    Only spans in which the classes differ count, so that sitting down spoils no gesture of the arms.
+    """
+    of_any = made_up_shapes.var(axis=0)
+    of_any += of_any.sum() / max(len(of_any), 1)
+    means = []
+    variances = []
+    for target in range(clips.targets.max() + 1):
+        own = clips.targets == target
+        people = len(np.unique(clips.people[own]))
+        means.append(clips.shapes[own].mean(axis=0))
+        variances.append(clips.shapes[own].var(axis=0) + constants.UNSEEN_VARIETY * of_any / people)
+    telling = np.var(means, axis=0) > np.mean(variances, axis=0)
+    return np.array(means), np.array(telling / np.sqrt(variances).clip(1e-6), np.float32)

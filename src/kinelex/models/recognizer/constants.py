@@ -5,21 +5,36 @@ SIGNATURE_SAMPLE = 64  # from which the signature is learnt
 LARGEST_KERNEL = 3200  # a larger set is judged by a sample of half this, and fitted in batches
 BATCH = 1024
 SMALL_KERNEL = 1000  # below this, BLAS's threads cost more than they save
-VARIED_COPIES = 40  # made up in place of held-out clips
 NOISES = 8
+MADE_UP = 300  # movements that stand for all that was not taught
 
+# Whitening.
+BACKGROUND_AXES = 64
+RARE_VARIANCE = 0.0007  # an axis along which the made-up movements vary less than this is hardly shrunk
+
+SCARCE = 4  # examples of each class; up to this many, what is known of movement in general counts in full
+AMPLE = 9  # and from this many, the examples speak for themselves
 FEWEST_GROUPS = 3  # with fewer, holding one out leaves too little of a class to say how well it is known
 
 # Left and right.
 SIDED = 0.3  # the symmetry of a class that keeps its side; it is not 0, since most of the body does the same on both
 EITHER_SIDE = 1.0
 LEAST_ATTRACTION = 0.25  # the score that two classes, mirrored, must give each other to be a pair
+STRANGERS_ATTRACTION = 0.6  # the same if nobody showed both, as one performer may be left-handed
 TOLERATED_MISTAKES = 0.1  # that ignoring the side may add to a class
 CLEARLY_WORSE = 1.08  # the factor by which it must raise the squared error, for those mistakes to be believed
 
 # Calibration.
-USUAL_INVERSE_TEMPERATURE = 12
-MOST_FROM_COPIES = 11.0  # inverse temperature; made-up copies are named rightly far more often than a stranger's clips
+USUAL_INVERSE_TEMPERATURE = 12.0  # of the scores alone
 STANDING_AMPLITUDE = 0.1  # in mean bones
-STRANGERS_LEEWAY = 0.2  # see `CalibrationSet`
-OWN_LEEWAY = 0.38  # other takes by the same person say little of how new people will differ
+CLEAR_AMPLITUDE = 0.6  # a clip that moves this much is never too still
+USUAL_FAMILIARITY = 0.445  # of a new person's clips, to a model of one teacher
+USUAL_SPREAD = 0.12  # and the deviation that is allowed for; they spread more, but then most untaught clips would pass
+GOOD_AGREEMENT = 0.55  # the likeness of two takes, above which it says no more about other people
+LONE_AGREEMENT = 0.35  # what a class with one example is given
+BY_AFFINITY = 0.35  # familiarity, for each unit of likeness among the training clips
+USUAL_DISTINCTNESS = 0.56
+BY_DISTINCTNESS = 0.35
+BEST_FAMILIARITY = 0.85  # the most to expect of new people, however alike the teachers are
+STRANGERS_SPREAD = 0.19  # and its standard deviation
+UNSEEN_VARIETY = 0.3  # the share of the made-up movements' variance in shape that one teacher's class is given

@@ -12,15 +12,18 @@ from kinelex.core.corpus import holdout_groups, occupied
 from kinelex.core.errors import KinelexError
 from kinelex.core.recording import Recording
 from kinelex.descriptors.signature import Signature
+from kinelex.descriptors.signature.constants import FRAMES
 from kinelex.models.estimators import ClipClassifier
 from kinelex.models.recognizer import constants, ridge
+from kinelex.models.recognizer.background import background_of, whitening_axes
 from kinelex.models.recognizer.calibration import CalibrationSet, learn_calibration
 from kinelex.models.recognizer.constants import BATCH, LARGEST_KERNEL
-from kinelex.models.recognizer.model import CHUNK, RecognizerModel
-from kinelex.models.recognizer.readout import Mirror, fit_readout
-from kinelex.preprocess.augmentation import noise_clip, vary_clip
+from kinelex.models.recognizer.model import CHUNK, RecognizerModel, compare_with_background
+from kinelex.models.recognizer.readout import Examples, Mirror, fit_readout
+from kinelex.preprocess.augmentation import noise_clip
 from kinelex.preprocess.layout import Layout
 from kinelex.preprocess.normalisation import body_size
+from kinelex.preprocess.synthesis import made_up_movements
 
 
 @dataclass(eq=False, repr=False)
@@ -89,31 +92,51 @@ class Recognizer(ClipClassifier[RecognizerModel]):
         order = _class_by_class(targets, random)
         clips = [clips[index] for index in order]
         targets = targets[order]
+        _, people = np.unique([repr(clip.subject) for clip in clips], return_inverse=True)
+        scarcity = float(np.interp(len(clips) / len(labels), [constants.SCARCE, constants.AMPLE], [1, 0]))
         with one_blas_thread():
-            signature = Signature.learn(clips[: constants.SIGNATURE_SAMPLE], layout, random)
+            signature, made_up, made_up_shapes, noise = _learn_signature(clips, layout, scarcity, random)
+            whitening = whitening_axes(made_up)
+            background = background_of(made_up, whitening)
 
-        def describe(some: list[Recording]) -> tuple[Floats, Floats]:
-            return in_chunks(lambda chunk: signature.describe(signature.paths(chunk, layout)), some, CHUNK)
+        def describe(chunk: list[Recording]) -> tuple[Floats, Floats, Floats, Floats]:
+            signatures, amplitudes, shapes = signature.describe(signature.paths(chunk, layout))
+            _, nearest = compare_with_background(signatures[:, 0] @ background.axes.T, background.movements)
+            return signatures, nearest, amplitudes, shapes
 
         count = len(clips) if len(clips) <= LARGEST_KERNEL else max(LARGEST_KERNEL // 2, len(labels))
         sample = clips[:count]
         own = targets[:count]
         with one_blas_thread() if count < constants.SMALL_KERNEL else nullcontext():
-            signatures, amplitudes = describe(sample)
-            noise = _noise(sample, signature, layout, random)
-            readout = fit_readout(signatures, own, holdout_groups(sample), noise, labels, self.mirror)
-            leeway = constants.STRANGERS_LEEWAY if len({clip.subject for clip in sample}) > 1 else constants.OWN_LEEWAY
-            sets = [CalibrationSet(readout.held_out, own[readout.tried], leeway)]
-            if len(untried := np.flatnonzero(~readout.tried)):
-                untried = np.resize(untried, -(-constants.VARIED_COPIES * len(untried) // count))
-                responses = _varied([sample[index] for index in untried], signature, layout, random) @ readout.weights.T
-                sets.append(CalibrationSet(responses, own[untried], 0.35 - 0.25 / len(labels), made_up=True))
-            calibration = learn_calibration(sets, amplitudes, own, self.reject)
+            signatures, nearest, amplitudes, shapes = in_chunks(describe, sample, CHUNK)
+            examples = Examples(own, holdout_groups(sample), people[:count])
+            readout = fit_readout(signatures, examples, whitening, noise, labels, self.mirror)
+            measured = CalibrationSet(nearest, amplitudes, shapes, own, examples.people)
+            calibration = learn_calibration(measured, readout, made_up_shapes, scarcity, self.reject)
         if count < len(clips):
-            members = np.eye(len(labels), dtype=np.float32)
-            batches = ((describe(clips[part])[0], members[targets[part]]) for part in parts(len(clips), BATCH))
+            members = np.eye(len(labels), dtype=np.float32)[targets]
+            batches = ((in_chunks(describe, clips[part], CHUNK)[0], members[part]) for part in parts(len(clips), BATCH))
             readout.weights[: len(labels)] = ridge.solve_in_batches(batches, signature.size, readout.mirrored)
-        return RecognizerModel(layout, labels, signature, readout.weights, readout.mirrored, calibration)
+        return RecognizerModel(layout, labels, signature, background, readout.weights, readout.mirrored, calibration)
+
+
+def _learn_signature(
+    clips: list[Recording], layout: Layout, scarcity: float, random: np.random.Generator
+) -> tuple[Signature, Floats, Floats, Floats]:
+    """The Signature; the signatures and shapes of made-up movements; and the signatures of noise."""
+    clips = clips[: constants.SIGNATURE_SAMPLE]
+    signature = Signature.learn(clips, layout, scarcity, random)
+    examples = [layout.filled(clip) for clip in clips]
+    movements = list(made_up_movements(examples, layout, constants.MADE_UP, FRAMES, random))
+    for index in range(constants.NOISES):
+        example = examples[index % len(examples)]
+        movements.append(noise_clip(example, body_size(example, layout.skeleton.links), random))
+
+    def describe(chunk: list[Floats]) -> tuple[Floats, Floats, Floats]:
+        return signature.describe([signature.path(each, np.arange(len(each), dtype=float)) for each in chunk])
+
+    signatures, _, shapes = in_chunks(describe, movements, CHUNK)
+    return signature, signatures[: constants.MADE_UP], shapes[: constants.MADE_UP], signatures[constants.MADE_UP :]
 
 
 def _class_by_class(targets: Ints, random: np.random.Generator) -> Ints:
@@ -122,20 +145,3 @@ def _class_by_class(targets: Ints, random: np.random.Generator) -> Ints:
     by_class = shuffled[np.argsort(targets[shuffled], kind="stable")]
     rank = np.arange(len(targets)) - np.searchsorted(targets[by_class], targets[by_class])
     return np.asarray(by_class[np.argsort(rank, kind="stable")])
-
-
-def _noise(clips: list[Recording], signature: Signature, layout: Layout, random: np.random.Generator) -> Floats:
-    """The signatures of what a broken tracker might send in place of the first few clips."""
-    paths = []
-    for clip in (clips[index % len(clips)] for index in range(constants.NOISES)):
-        positions = layout.filled(clip)
-        bone = body_size(positions, signature.anatomy.links[1:])
-        paths.append(signature.path(noise_clip(positions, bone, random), clip.clock))
-    return signature.describe(paths)[0]
-
-
-def _varied(clips: list[Recording], signature: Signature, layout: Layout, random: np.random.Generator) -> Floats:
-    """The flat signatures of the clips as other people might have done them."""
-    anatomy = signature.anatomy
-    paths = [vary_clip(path, anatomy.links, anatomy.limbs, random) for path in signature.paths(clips, layout)]
-    return signature.describe(paths)[0].reshape(len(clips), -1)

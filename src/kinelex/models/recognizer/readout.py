@@ -12,60 +12,101 @@ from kinelex.models.recognizer import constants, ridge
 Mirror = str | bool | Mapping[Any, bool]
 
 
+class Examples(NamedTuple):
+    """What is known of each training clip. All are (clips,), and count from 0."""
+
+    targets: Ints
+    groups: Ints  # which are held out together
+    people: Ints  # who performed; clips without a subject count as one person's
+
+
 class Readout(NamedTuple):
     weights: Floats  # as in `RecognizerModel.readout`
     mirrored: Bools  # (classes,)
     tried: Bools  # (clips,): which could be held out
     held_out: Floats  # the responses to those, had their group been left out
+    affinities: Floats  # (classes, classes): the mean likeness of two different clips; NaN where there are no two
+    distinctness: float  # the mean length that whitening leaves of a signature
 
 
 def fit_readout(
-    signatures: Floats, targets: Ints, groups: Ints, noise: Floats, labels: Labels, mirror: Mirror
+    signatures: Floats, examples: Examples, whitening: Floats, noise: Floats, labels: Labels, mirror: Mirror
 ) -> Readout:
-    """Learn from (clips, 2, size) signatures, and those of some `noise`. `groups` are held out whole."""
+    """Learn from (clips, 2, size) signatures, and those of some `noise`."""
+    targets = examples.targets
+    groups = examples.groups
     halves = signatures.transpose(1, 0, 2)
     products = np.array([half @ half.T for half in halves])
     members = np.eye(len(labels), dtype=np.float32)[targets]
-    averaging = members / members.sum(axis=0)
-    by_class = averaging.T @ products
     tried = np.bincount(np.unique([targets, groups], axis=1)[0])[targets] >= constants.FEWEST_GROUPS
 
-    # Solve with and without regard to the side, and let each class take the solution that suits it.
-    sided = ridge.solve(products, members, groups, constants.SIDED)
-    either = ridge.solve(products, members, groups, constants.EITHER_SIDE)
+    mirrored, regression = _regress(products, members, examples, tried, labels, mirror)
+    shares = ridge.half_weights(mirrored)
+    for_scores = (regression.coefficients * shares).transpose(0, 2, 1) @ halves
+
+    lengths = _whiten(products, halves @ whitening.transpose(0, 2, 1))
+    affinities = _affinities(products[0], members)
+    mixtures, likeness = _class_means(products, members, groups, shares)
+    means = (mixtures / lengths).transpose(0, 2, 1) @ halves
+    for_likeness = means - means @ whitening.transpose(0, 2, 1) @ whitening
+    for_noise = _noise_weights(noise, whitening[0])
+
+    weights = np.vstack([np.hstack(list(for_scores)), np.hstack(list(for_likeness)), for_noise])
+    noisiness = signatures.reshape(len(targets), -1) @ for_noise / lengths[:, 0]
+    held_out = np.column_stack([regression.held_out, likeness, noisiness])
+    return Readout(weights, mirrored, tried, held_out[tried], affinities, float(lengths.mean()))
+
+
+def _regress(
+    products: Floats, members: Floats, examples: Examples, tried: Bools, labels: Labels, mirror: Mirror
+) -> tuple[Bools, ridge.Solution]:
+    """Solve with and without regard to the side, and let each class take the solution that suits it."""
+    sided = ridge.solve(products, members, examples.groups, constants.SIDED)
+    either = ridge.solve(products, members, examples.groups, constants.EITHER_SIDE)
+    by_class = (members / members.sum(axis=0)).T @ products
     in_a_mirror = (1 + constants.SIDED) * by_class[0] - (1 - constants.SIDED) * by_class[1]
-    paired = _mirror_pairs(in_a_mirror @ sided.coefficients)
+    paired = _mirror_pairs(in_a_mirror @ sided.coefficients, examples)
     harmed = _harmed_by_mirroring(sided.held_out[tried], either.held_out[tried], members[tried], paired)
     mirrored = _with_choices(~(paired | harmed), mirror, labels)
-    coefficients, held_out_scores = (np.where(mirrored, *pair) for pair in zip(either, sided, strict=True))
+    return mirrored, ridge.Solution(*(np.where(mirrored, *pair) for pair in zip(either, sided, strict=True)))
 
-    # Both a score and a likeness are weighted sums of the training signatures.
-    shares = ridge.half_weights(mirrored)
-    to_cosine = shares / _lengths(products, by_class, averaging, shares[:, 0])
-    columns = np.dstack([coefficients * shares, averaging * to_cosine])
-    mean_noise = _mean_noise(noise)
-    weights = np.vstack([np.hstack(list(columns.transpose(0, 2, 1) @ halves)), mean_noise])
 
+def _whiten(products: Floats, projections: Floats) -> Floats:
+    """Make the products those of whitened signatures whose first half has length 1. Gives the (clips, 1) lengths."""
+    for half, projected in zip(products, projections, strict=True):
+        half -= projected @ projected.T
+    lengths = np.sqrt(np.diag(products[0]))[:, None]
+    products /= lengths
+    products /= lengths.T
+    return np.asarray(lengths)
+
+
+def _affinities(cosines: Floats, members: Floats) -> Floats:
+    counts = members.sum(axis=0)
+    pairs = np.outer(counts, counts) - np.diag(counts)
+    return np.asarray((members.T @ cosines @ members - np.diag(counts)) / np.where(pairs, pairs, np.nan))
+
+
+def _class_means(products: Floats, members: Floats, groups: Ints, shares: Floats) -> tuple[Floats, Floats]:
+    """The (2, clips, classes) mixtures of signatures that give a likeness, and each clip's without its own group."""
+    averaging = members / members.sum(axis=0)
+    of_clips = np.einsum("hnn,hc->c", products, shares[:, 0]) / len(members)
+    of_means = np.einsum("hnc,nc,hc->c", products @ averaging, averaging, shares[:, 0])
+    to_cosine = shares / np.sqrt(of_clips * of_means)
     strangers = groups[:, None] != groups
     products *= strangers
-    likeness = (products @ members * to_cosine).sum(axis=0) / np.maximum(strangers @ members, 1)
-    held_out = np.column_stack([held_out_scores, likeness, signatures.reshape(len(targets), -1) @ mean_noise])
-    return Readout(weights, mirrored, tried, held_out[tried])
+    held_out = (products @ members * to_cosine).sum(axis=0) / np.maximum(strangers @ members, 1)
+    return averaging * to_cosine, held_out
 
 
-def _lengths(products: Floats, by_class: Floats, averaging: Floats, shares: Floats) -> Floats:
-    """(classes,): the usual length of a clip's signature, times that of the class's mean."""
-    of_clips = np.sqrt(np.einsum("hnn,hc->c", products, shares) / len(averaging))
-    return np.asarray(of_clips * np.sqrt(np.einsum("hcn,nc,hc->c", by_class, averaging, shares)))
+def _noise_weights(noise: Floats, whitening: Floats) -> Floats:
+    """For the likeness to the mean of the noise, which is the same in a mirror."""
+    mean = noise[:, 0].mean(axis=0)
+    weights = mean - whitening @ mean @ whitening
+    return np.append(weights / np.sqrt(weights @ mean), np.zeros_like(mean))
 
 
-def _mean_noise(noise: Floats) -> Floats:
-    """At length 1, and the same in a mirror."""
-    mean = np.append(noise[:, 0].mean(axis=0), np.zeros_like(noise[0, 1]))
-    return np.asarray(mean / np.linalg.norm(mean))
-
-
-def _mirror_pairs(mirrored_scores: Floats) -> Bools:
+def _mirror_pairs(mirrored_scores: Floats, examples: Examples) -> Bools:
     """Which classes are another's mirror image, from (classes, classes) mean scores of each class's mirrored clips.
 
     Two classes are a pair when each, mirrored, is taken for the other, and not far more for itself.
@@ -73,7 +114,10 @@ def _mirror_pairs(mirrored_scores: Floats) -> Bools:
     own = np.diag(mirrored_scores)
     mutual = np.minimum(mirrored_scores, mirrored_scores.T)
     np.fill_diagonal(mutual, 0)
-    least = np.maximum(constants.LEAST_ATTRACTION, 0.6 * np.minimum(own, own[:, None]))
+    shown = np.zeros((len(own), examples.people.max() + 1), np.float32)
+    shown[examples.targets, examples.people] = 1
+    attraction = np.where(shown @ shown.T, constants.LEAST_ATTRACTION, constants.STRANGERS_ATTRACTION)
+    least = np.maximum(attraction, 0.6 * np.minimum(own, own[:, None]))
     return np.asarray((mutual > least).any(axis=1))
 
 
