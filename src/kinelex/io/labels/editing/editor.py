@@ -72,6 +72,7 @@ class LabelEditor:
         above = self._text.rows[: self._text.rows.index(rows[0])] if rows else self._text.rows
         self._header = next(row for row in reversed(above) if row.read(self._columns.label))
         self._bounds: dict[tuple[VerbatimRow, BoundColumns], tuple[float, float]] = {}  # of the cells that are filled
+        self._decimal_marks: dict[BoundColumns, str] = {}
         for pair in self._columns.bounds:
             for row, start, end in zip(rows, *pair.read(table), strict=True):
                 if not math.isnan(start + end):
@@ -153,7 +154,8 @@ class LabelEditor:
         def likeness(row: VerbatimRow) -> tuple[bool, bool]:
             return bool(self._filled(row)), self.marks[row].file == mark.file
 
-        return max(reversed(self.marks), key=likeness, default=self._header)
+        ideal = next((row for row in reversed(self.marks) if all(likeness(row))), None)
+        return ideal or max(reversed(self.marks), key=likeness, default=self._header)
 
     def _position(self, mark: Mark, frame_at: FrameAt | None) -> int:
         """Before the first row of its file that starts later, else after that file's last, else at the end."""
@@ -198,10 +200,16 @@ class LabelEditor:
     def _written(self, bound: float, row: VerbatimRow, column: int, pair: BoundColumns) -> str:
         model = row if (row, pair) in self._bounds else self._model(self.marks[row])
         example = model.read(column) if (model, pair) in self._bounds else ""
-        times = (each.read(at) for each in self.marks for at in (pair.start, pair.end))
-        everything = (each.read(at) for each in self.marks for at in range(len(self._names)))
-        mark = decimal_mark(times) or decimal_mark(everything) or ("," if row.separator == ";" else ".")
-        return written_like(bound * pair.scale, example, pair.unit, mark, row.separator)
+        return written_like(bound * pair.scale, example, pair.unit, self._decimal_mark(pair), row.separator)
+
+    def _decimal_mark(self, pair: BoundColumns) -> str:
+        """It is looked for once, since a change may add thousands of rows."""
+        if pair not in self._decimal_marks:
+            times = (row.read(at) for row in self.marks for at in (pair.start, pair.end))
+            everything = (row.read(at) for row in self.marks for at in range(len(self._names)))
+            usual = "," if self._header.separator == ";" else "."
+            self._decimal_marks[pair] = decimal_mark(times) or decimal_mark(everything) or usual
+        return self._decimal_marks[pair]
 
     def _check_reading(self, contents: bytes) -> None:
         """A table's separator and decimal mark are told from its cells, so one cell can change how others are read."""
