@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from kinelex._util.atomic import atomic_write
+from kinelex._util.cache_folder import cache_folder
 from kinelex.core.errors import KinelexError
 from kinelex.io.video.feeder import Tracking
 from kinelex.io.video.process import VideoTrack
@@ -51,7 +51,7 @@ def make_room() -> None:
 
 
 def _folder() -> Path:
-    return Path(os.environ.get("KINELEX_CACHE") or user_cache_path("kinelex")) / "tracks" / TRACKER
+    return cache_folder() / "tracks" / TRACKER
 
 
 def _digest(video: Path) -> str:

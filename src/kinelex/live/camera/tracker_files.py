@@ -1,13 +1,12 @@
 """MediaPipe's own JavaScript packages, which carry their models. They are fetched once, and always checked."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
 import pooch
-from platformdirs import user_cache_path
 
+from kinelex._util.cache_folder import cache_folder
 from kinelex.core.errors import KinelexError, listing, note
 
 CDN = "https://cdn.jsdelivr.net/npm/@mediapipe"
@@ -29,7 +28,7 @@ class TrackerFiles:
 
     def __init__(self, folder: Path | None = None, cdn: str = CDN) -> None:
         self._named = folder is not None
-        self._root = folder or Path(os.environ.get("KINELEX_CACHE") or user_cache_path("kinelex")) / "mediapipe"
+        self._root = folder or cache_folder() / "mediapipe"
         self._cdn = cdn
 
     def lacking_bytes(self, package: str) -> int:
