@@ -50,7 +50,11 @@ def real_tracker(monkeypatch, tmp_path_factory):
     """For a test that installs and runs MediaPipe. The videos' tracks go to an empty cache."""
     if not (os.environ.get("CI") or os.environ.get("KINELEX_TEST_FEEDER")):
         pytest.skip("installs MediaPipe; set KINELEX_TEST_FEEDER=1")
+    from kinelex.io.video.process import close_idle_feeders
+
     monkeypatch.setenv("KINELEX_CACHE", str(tmp_path_factory.mktemp("cache")))
+    yield
+    close_idle_feeders()  # or a later test would be lent this one
 
 
 # Simulated performers, each a Corpus that every test shares, so change copies only.

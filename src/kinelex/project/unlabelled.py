@@ -5,7 +5,6 @@ look just like the others, so half of their windows outscore the median window o
 rarely does. That gives their share of the background, as in learning from positive and unlabelled examples.
 """
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ import numpy as np
 
 from kinelex.core.arrays import Bools, Ints
 from kinelex.core.corpus import Corpus, frames_within, shows_somebody
-from kinelex.core.errors import KinelexWarning, note
+from kinelex.core.errors import note, without_notes
 from kinelex.core.recording import Recording
 from kinelex.models.recognizer.estimator import Recognizer
 
@@ -111,7 +110,7 @@ def _has_both(windows: list[_Window]) -> bool:
 
 def _taken_for_actions(train: list[_Window], test: list[_Window]) -> Ints:
     """The likeliest class of each test window on background that is less like background than most on actions are."""
-    with warnings.catch_warnings(action="ignore", category=KinelexWarning):
+    with without_notes():
         recognizer = Recognizer(mirror=False).fit([each.clip for each in train], [each.target for each in train])
         probabilities = recognizer.predict_proba([each.clip for each in test])
     on_background = np.array([each.target == _BACKGROUND for each in test])

@@ -1,5 +1,7 @@
 """Recordings that have no labels: listing them, and the labels that are proposed for them."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -91,3 +93,21 @@ def test_among_clips_a_clip_is_proposed_whole_and_a_misfiled_one_comes_first(
     assert min(entry["certainty"] for entry in rest) > 0.5
     page.post("label", **page.post("take", file="loose.csv").json())
     assert sorted(folder.corpus().annotations) == ["squat", "wave"]
+
+
+def test_videos_are_listed_played_and_trained_on_beside_takes(folder, samples, open_studio, remote, real_tracker):
+    for file in ("lean/one.mp4", "new.mp4"):
+        folder.path(file).parent.mkdir(exist_ok=True)
+        shutil.copy(samples / "video" / "balancing.mp4", folder.path(file))
+    page = remote(open_studio().port)
+    state = page.wait("state", bool)
+    listed = [(entry["file"], entry["video"]) for entry in state["takes"] + state["unlabelled"]]
+    assert listed == [("lean/one.mp4", True), ("new.mp4", True)]
+    assert page.post("take", file="new.mp4").json()["video"]
+    assert page.get("video", file="new.mp4").content == folder.path("new.mp4").read_bytes()
+
+    track = folder.open("new.mp4").recording
+    as_from_the_camera = track.replace(positions=track.positions[:1].repeat(100, 0) * np.float32([1, -1, -1]), up="y")
+    folder.add(folder.new_name(), as_from_the_camera, [])
+    page.train()
+    assert [entry["labels"] for entry in proposed(page)["unlabelled"]] == [["lean"]]

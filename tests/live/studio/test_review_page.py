@@ -128,6 +128,15 @@ def test_a_label_that_overlaps_another_is_nudged_like_any_other(page, folder, ta
     assert folder.labels.table.read_text() == "file,label,start,end\nday1.csv,stand,0,5\nday1.csv,wave,1.05,2.05\n"
 
 
+def test_the_border_between_two_states_moves_as_one(page, folder, takes, open_studio):
+    kx.write(takes.recordings[0], folder.path("day1.csv"))
+    folder.labels.table.write_text(table := "file,label,start,end\nday1.csv,rest,0,2\nday1.csv,walk,2,5\n")
+    review(page, open_studio())
+    with saved(page):
+        page.locator(".segment").last.press("ArrowDown")
+    assert folder.labels.table.read_text() == table.replace("2", "1.95")
+
+
 def test_a_typed_label_goes_to_its_own_repetition_when_another_is_clicked(page, filled, open_studio):
     review(page, open_studio())
     for label, following in [("bow", 1), ("kick", 2)]:

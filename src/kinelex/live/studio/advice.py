@@ -12,11 +12,13 @@ from kinelex.live.messages import Message
 from kinelex.models import methods
 
 _CONFUSED = 0.1  # the share of two actions' examples that must be swapped for the pair to be named
+_ALIKE = 0.25  # and for more examples to be unlikely to help; by chance it is a half
 _MOST_PAIRS = 3
 _ENOUGH_EXAMPLES = 5
 _LEAST_BACKGROUND = 20  # seconds
+_UNBROKEN = 0.02  # the share of a recording that is left between labels which are meant to cover it
 _HELD_OUT = {
-    "subject": "Each person was left out in turn.",
+    "subject": "Whole people were left out, in turn.",
     "file": "Whole takes were left out. Expect less of somebody new.",
     "example": "They came from the takes that it learnt from, so expect less in use.",
 }
@@ -87,12 +89,18 @@ def _confused(predictions: Predictions) -> list[Message]:
 def _next_steps(corpus: Corpus, examples: Counter[str], confused: list[Message]) -> Iterator[Message]:
     """The most useful first."""
     if confused:
-        one, other = confused[0]["labels"]
-        text = f"Record {one} and {other} so that they differ more. If they are one action, give them one name."
-        yield {"text": text, "record": min(one, other, key=examples.__getitem__)}
+        rarer, other = sorted(confused[0]["labels"], key=examples.__getitem__)
+        if confused[0]["swapped"] < _ALIKE * confused[0]["tested"]:
+            text = f"Add examples of {rarer}, to tell it from {other}."
+        else:
+            text = f"Record {rarer} and {other} so that they differ more. If they are one action, give them one name."
+        yield {"text": text, "record": rarer}
     if few := [label for label, count in reversed(examples.most_common()) if count < _ENOUGH_EXAMPLES]:
-        yield {"text": f"Record more of {listing(few, 3)}: {_ENOUGH_EXAMPLES} examples of each.", "record": few[0]}
-    if _background_seconds(corpus) < _LEAST_BACKGROUND:
+        yield {
+            "text": f"Record more of {listing(few, 3)}, to have {_ENOUGH_EXAMPLES} examples or more.",
+            "record": few[0],
+        }
+    if _lacks_background(corpus):
         yield {"text": "Record a minute of background: whatever else happens in front of the camera.", "record": None}
     takes = Counter(label for annotation in corpus.annotations for label in set(labels_of(annotation)))
     if single := sorted(label for label, count in takes.items() if count == 1 and label not in few):
@@ -100,13 +108,16 @@ def _next_steps(corpus: Corpus, examples: Counter[str], confused: list[Message])
         yield {"text": text, "record": single[0]}
 
 
-def _background_seconds(corpus: Corpus) -> float:
-    """Outside the actions. The rests in a take of one action's repetitions show nothing new, and do not count."""
+def _lacks_background(corpus: Corpus) -> bool:
+    """Rests between repetitions do not count. Where one action gives way to the next, none is needed."""
     labelled = corpus.labelled()
     seconds = 0.0
     for recording, events in zip(labelled.recordings, labelled.events, strict=True):
         start, end = recording.span
         idle = end - start - sum(event.duration for event in events)
-        if not events or idle > (end - start) / 2 or len({event.label for event in events}) > 1:
+        is_mixed = len({event.label for event in events}) > 1
+        if is_mixed and idle < _UNBROKEN * (end - start):
+            return False
+        if not events or idle > (end - start) / 2 or is_mixed:
             seconds += max(idle, 0)
-    return seconds
+    return seconds < _LEAST_BACKGROUND

@@ -67,7 +67,8 @@ def _overview(take: Recording, events: Sequence[Event]) -> Message:
         "motion": np.round(100 * motion).astype(int).tolist(),
         "corners": _corners(poses).tolist(),
         "period": 1 / min(take.fps or 1, _FASTEST_RATE),
-        "bones": take.skeleton.bone_indices,
+        "bodies": take.skeleton.bodies,
+        "bones": take.skeleton.member.bone_indices,
         "up": take.up,
     }
 

@@ -9,6 +9,7 @@ from kinelex.core.recording import Recording
 from kinelex.live.messages import Message
 from kinelex.live.studio.label_store import version_of
 from kinelex.live.studio.library import Library
+from kinelex.live.studio.listing import Listing
 from kinelex.live.studio.notices import Notices, explanation
 from kinelex.models.stream import StreamModel
 from kinelex.project.grouping import Grouping
@@ -46,12 +47,17 @@ class Proposals:
         self._made: dict[str, Proposal] = {}
         self._faults: dict[str, str] = {}
         self._waiting: list[str] = []
+        self._entries: list[Message] = []
+        self._listed: Listing | None = None  # what the entries were made from, unless a proposal has changed since
 
     def state(self) -> Message:
         """The `unlabelled` recordings, the least certain first, and how many are still `proposing`."""
-        entries = [self._entry(file, suggested) for file, suggested in self._library.listing.unlabelled.items()]
-        entries.sort(key=lambda entry: (entry["certainty"] is None, entry["certainty"] or 0))
-        return {"unlabelled": entries, "proposing": len(self._waiting)}
+        listing = self._library.listing
+        if listing is not self._listed:  # the page asks many times a second
+            self._listed = listing
+            entries = (self._entry(file, suggested) for file, suggested in listing.unlabelled.items())
+            self._entries = sorted(entries, key=lambda entry: (entry["certainty"] is None, entry["certainty"] or 0))
+        return {"unlabelled": self._entries, "proposing": len(self._waiting)}
 
     def events(self, file: str, recording: Recording) -> list[Event] | None:
         """What the model proposes for an unlabelled recording, or else what its folder does."""
@@ -74,6 +80,7 @@ class Proposals:
         self._faults = {}
         self._waiting.clear()
         self._waiting = []
+        self._listed = None
 
     async def _make(self, model: StreamModel, waiting: list[str]) -> None:
         made = self._made  # `forget` leaves this one behind
@@ -85,6 +92,7 @@ class Proposals:
                 except (KinelexError, OSError) as error:
                     self._faults[file] = explanation(error)
                 del waiting[:1]
+                self._listed = None
         finally:
             waiting.clear()
 

@@ -4,13 +4,11 @@ import time
 from collections import deque
 from itertools import count
 
-import numpy as np
-
-from kinelex.core.errors import listing
 from kinelex.live import messages
 from kinelex.live.intake import Intake
 from kinelex.live.messages import Frame, Message, PersonId
 from kinelex.live.session import Session
+from kinelex.live.studio.tracking_faults import out_of_view, too_slow
 from kinelex.models.stream import StreamModel
 from kinelex.preprocess.layout import ABSENCE
 
@@ -75,7 +73,7 @@ class Stage:
         self.heard_at = time.monotonic()
 
     def view(self, model: StreamModel | None) -> Message:
-        """Everybody's pose and provisional label, the highest score of each label, and what is out of view."""
+        """Everybody's pose and provisional label, the highest score of each label, and any warning."""
         now = self.recent[-1].time
         frames = []
         for frame in reversed(self.recent):
@@ -100,19 +98,5 @@ class Stage:
                 {"person": name, "pose": messages.listed(poses[name]), "current": current(name)} for name in poses
             ],
             "scores": {label: max(own[label] for own in scores) for label in scores[0]} if scores else {},
-            "warning": self._out_of_view(seen, model),
+            "warning": too_slow(self.recent) or out_of_view(seen, self.intake.skeleton, model),
         }
-
-    def _out_of_view(self, frames: list[Frame], model: StreamModel | None) -> str | None:
-        if not frames:
-            return "Nobody is in view."
-        bodies = len({frame.person for frame in frames})
-        if model and bodies < model.layout.source.interchangeable:  # many gestures take only one of two hands
-            return f"Only {bodies} of the {model.layout.source.bodies} bodies can be seen."
-        skeleton = self.intake.skeleton
-        seen = np.any([np.isfinite(frame.pose[:, 0]) for frame in frames], axis=0)
-        needed = (model.layout.skeleton.member if model else skeleton).joints
-        if not (lost := [joint.replace("_", " ") for joint in needed if not seen[list(skeleton.sources(joint))].all()]):
-            return None
-        remedy = "The model needs them." if model else "Step back if they matter."
-        return f"Out of view: {listing(lost, 4)}. {remedy}"

@@ -134,7 +134,7 @@ class Trainer:
         with keeping_notes() as warnings:
             if not self._folder.partial:
                 note_unlabelled_bouts(corpus)
-        return assess(corpus, self._method) | {"warnings": [text for text in warnings if "--partial" in text]}
+        return assess(corpus, self._method) | {"warnings": warnings}
 
     def _use(self, model: object, path: Path, trained_at: int) -> None:
         if not isinstance(model, StreamModel):

@@ -2,6 +2,7 @@
 
 import { SKELETONS, loadTracker } from "./tracker.js";
 
+const SLOW = 100; // ms for a picture
 const REFUSALS = {
   NotAllowedError: "The browser was not allowed to use the camera. Allow it beside the address, and try again.",
   NotFoundError: "No camera was found. Plug one in, and try again.",
@@ -54,12 +55,16 @@ async function follow(video, tracker, onFrames, signal) {
       picture.getContext("2d").drawImage(video, 0, 0);
       const bodies = await tracker.track(picture);
       if (!signal.aborted) onFrames(bodies.map((body) => ({ time, ...body })));
+      await rest(performance.now() - 1000 * time);
     }
   } finally {
     await tracker.close();
   }
   if (signal.reason) throw signal.reason;
 }
+
+/** Tracking blocks the page. Where it is slow, the page gets a share of the time, so that its buttons still answer. */
+const rest = (took) => took > SLOW && new Promise((resolve) => setTimeout(resolve, took / 4));
 
 /** Wait for a new picture, and say whether there is one. */
 function nextPicture(video, signal) {

@@ -76,8 +76,14 @@ function showCard(card, label, { examples, takes }) {
 
 watch(["takes", "model", "report", "settings", "chosen", "learnt", "counts"], () => {
   const actions = census();
-  cards = keepChildren($("actions"), [...actions.keys()].sort((a, b) => a.localeCompare(b)), newCard);
+  cards = keepChildren(
+    $("actions"),
+    [...actions.keys()].sort((a, b) => a.localeCompare(b)),
+    newCard,
+  );
   cards.forEach((card, label) => showCard(card, label, actions.get(label)));
 });
 
-watchView(({ scores }) => cards.forEach((card, label) => (card.querySelector("progress").value = own(scores, label) ?? 0)));
+watchView(({ scores }) =>
+  cards.forEach((card, label) => (card.querySelector("progress").value = own(scores, label) ?? 0)),
+);

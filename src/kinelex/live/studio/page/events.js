@@ -7,7 +7,11 @@ import { state, watch } from "./state.js";
 
 function row(id) {
   const { label, score } = state.events.find((event) => event.id === id);
-  const reject = { className: "small", title: "Save this movement as background", onclick: () => command("reject", { id }) };
+  const reject = {
+    className: "small",
+    title: "Save this movement as background",
+    onclick: () => command("reject", { id }),
+  };
   return element(
     "li",
     {},
@@ -25,7 +29,11 @@ function flash({ label }) {
 }
 
 watch(["events"], (before) => {
-  const rows = keepChildren($("events"), state.events.map(({ id }) => id), row);
+  const rows = keepChildren(
+    $("events"),
+    state.events.map(({ id }) => id),
+    row,
+  );
   for (const { id, saved } of state.events) {
     const button = rows.get(id).querySelector("button");
     button.dataset.key = "f";

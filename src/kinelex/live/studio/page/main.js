@@ -29,7 +29,11 @@ watch(["notices", "connected"], () => {
     withdrawals.delete(id);
   }
   for (const { id, text } of standing) {
-    if (!withdrawals.has(id)) withdrawals.set(id, notify(text, () => command("acknowledge", { id })));
+    if (!withdrawals.has(id))
+      withdrawals.set(
+        id,
+        notify(text, () => command("acknowledge", { id })),
+      );
   }
 });
 

@@ -48,5 +48,8 @@ watch(["tracker", "recording"], () => {
 });
 watch(["takes", "repertoire"], () => {
   const labels = new Set([...state.takes.flatMap((take) => take.labels), ...(state.repertoire ?? [])]);
-  fill($("labels"), [...labels].map((label) => new Option(label)));
+  fill(
+    $("labels"),
+    [...labels].map((label) => new Option(label)),
+  );
 });

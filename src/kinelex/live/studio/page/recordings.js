@@ -9,6 +9,9 @@ import { state, watch } from "./state.js";
 import { counted, percent, tally } from "./words.js";
 
 const FILTER_FROM = 8; // recordings, from which the filter is offered
+let openWhenAsked; // the file that was open when proposals were asked for
+
+const isOwnTake = ({ file }) => file.startsWith("takes/");
 
 /** List only the takes of one action, and open the first at its first example. */
 export function showExamples(label) {
@@ -24,7 +27,7 @@ function choose(file, label) {
 
 /** The studio's own takes come first, the newest on top. */
 function ordered(takes) {
-  const { own = [], others = [] } = Object.groupBy(takes, ({ file }) => (file.startsWith("takes/") ? "own" : "others"));
+  const { own = [], others = [] } = Object.groupBy(takes, (take) => (isOwnTake(take) ? "own" : "others"));
   return [...own.reverse(), ...others];
 }
 
@@ -83,22 +86,37 @@ function showProposing() {
   $("propose").title = model.ready ? "" : "Train a model first";
 }
 
+/** The user's own recordings are what they came to see, unless a tracker is sending. */
+function openFirst() {
+  const [first] = [...ordered(state.takes), ...state.unlabelled.filter(({ labels }) => labels.length)];
+  if (!first || first.video) return; // tracking takes minutes, so it waits until it is asked for
+  review.open(first.file);
+  if (!state.tracker && !isOwnTake(first)) setMode("review");
+}
+
+function openRecorded(previous) {
+  if (!state.recorded || state.recorded === previous) return;
+  if (!state.recording) setMode("review");
+  review.open(state.recorded);
+}
+
+/** Not if the user has turned to other work meanwhile. */
+function openLeastCertain() {
+  const [first] = state.unlabelled;
+  if (first && first.certainty !== null && !state.recording && review.openFile() === openWhenAsked) choose(first.file);
+}
+
+function propose() {
+  openWhenAsked = review.openFile();
+  command("propose");
+}
+
 $("filter").oninput = showLists;
-$("propose").onclick = () => command("propose");
+$("propose").onclick = propose;
 addEventListener("takechange", markOpen);
 watch(["takes", "unlabelled", "trash"], showLists);
 watch(["unlabelled", "proposing", "model"], showProposing);
 
-watch(["recorded", "proposing"], (before) => {
-  if (!before.takes) {
-    const [first] = [...ordered(state.takes), ...state.unlabelled.filter(({ labels }) => labels.length)];
-    if (!first || first.video) return; // tracking takes minutes, so it waits until it is asked for
-    review.open(first.file);
-    if (!state.tracker && !first.file.startsWith("takes/")) setMode("review");
-  } else if (state.recorded && state.recorded !== before.recorded) {
-    if (!state.recording) setMode("review");
-    review.open(state.recorded);
-  } else if (before.proposing && !state.proposing && state.unlabelled[0]?.certainty != null && !state.recording) {
-    choose(state.unlabelled[0].file);
-  }
-});
+watch(["takes"], (before) => before.takes || openFirst());
+watch(["recorded"], (before) => before.takes && openRecorded(before.recorded));
+watch(["proposing"], (before) => before.proposing && !state.proposing && openLeastCertain());

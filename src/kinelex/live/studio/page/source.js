@@ -21,9 +21,10 @@ async function useCamera(submit) {
     webcam = await startWebcam($("picture"), form.target.value, (text) => write($("camera-status"), text));
     starting = false;
     show();
+    if (!state.connected) webcam.stop();
     await webcam.ended;
   } catch (error) {
-    notify(error.message);
+    notify(error.message ?? `The tracker failed: ${error}`);
   }
   webcam = null;
   starting = false;
@@ -51,9 +52,11 @@ $("perform").onclick = () => command("perform", { action: $("repertoire").value,
 $("repertoire").onchange = () => prepare($("repertoire").value);
 write($("feed-command"), location.port === DEFAULT_PORT ? "kinelex feed" : `kinelex feed --to ws://${location.host}`);
 
+watch(["connected"], () => state.connected || webcam?.stop()); // it must not film for nobody
 watch(["connected", "tracker", "repertoire"], show);
 watch(["skeleton", "together"], () => {
   $("group-hint").hidden = !state.together;
   if (state.together) form.target.value = "hands";
-  form.target.value = Object.keys(SKELETONS).find((target) => SKELETONS[target] === state.skeleton) ?? form.target.value;
+  form.target.value =
+    Object.keys(SKELETONS).find((target) => SKELETONS[target] === state.skeleton) ?? form.target.value;
 });

@@ -36,7 +36,10 @@ function showReport() {
   write($("score-how"), report.how);
   fill($("confused"), [...report.confused.map(confusion), ...report.warnings.map(warning)]);
   fill($("next"), report.next.slice(0, 2).map(step));
-  fill($("training-notes"), report.notes.map((text) => element("li", {}, text)));
+  fill(
+    $("training-notes"),
+    report.notes.map((text) => element("li", {}, text)),
+  );
   $("training-notes").parentElement.hidden = !report.notes.length;
 }
 

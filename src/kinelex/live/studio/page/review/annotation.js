@@ -50,6 +50,29 @@ export class Annotation {
     for (const side of edge ? [edge] : ["start", "end"]) event[side] += step;
   }
 
+  /** The event of another action that an edge touches, if any. */
+  neighbourAt(event, edge) {
+    const opposite = edge === "start" ? "end" : "start";
+    return this.events.find(
+      (other) => other.label !== event.label && Math.abs(other[opposite] - event[edge]) <= TOUCHING,
+    );
+  }
+
+  /** Move an edge together with that of its neighbour, so that no gap opens. Say whether there is one. */
+  moveBorder(event, edge, seconds) {
+    const neighbour = this.neighbourAt(event, edge);
+    if (!neighbour) return false;
+    const [earlier, later] = edge === "end" ? [event, neighbour] : [neighbour, event];
+    const border = event[edge];
+    const step = clamp(
+      seconds,
+      Math.min(earlier.start + SHORTEST - border, 0),
+      Math.max(later.end - SHORTEST - border, 0),
+    );
+    earlier.end = later.start = border + step;
+    return true;
+  }
+
   /** Start an event at a time. Inside another, this splits that one in two. */
   add(time, label) {
     const around = this.at(time);
@@ -68,7 +91,7 @@ export class Annotation {
   }
 
   /** The event after the selected one, or before it for a step of -1: in time, or from the least certain up. */
-  neighbour(step, byScore) {
+  following(step, byScore) {
     const order = byScore ? this.byScore() : this.events;
     return order.at((order.indexOf(this.selected) + step) % order.length);
   }

@@ -50,7 +50,8 @@ function drawMotion({ context, width, height, ink }, { motion, start, end }, vie
     const index = Math.max(0, Math.min(indexAt(x), motion.length - 1));
     const below = Math.floor(index);
     let value = motion[below] + (index - below) * (motion[Math.ceil(index)] - motion[below]);
-    for (let next = below + 1; next < Math.min(indexAt(x + 1), motion.length); next++) value = Math.max(value, motion[next]);
+    for (let next = below + 1; next < Math.min(indexAt(x + 1), motion.length); next++)
+      value = Math.max(value, motion[next]);
     context.lineTo(x, height - 2 - (value / 100) * (height - AXIS - 26));
   }
   context.lineTo(width, height);

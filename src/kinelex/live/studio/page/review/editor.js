@@ -48,9 +48,9 @@ export class Editor {
   }
 
   /** The playhead goes with the edge, so the stage shows the pose at which the event now starts or ends. */
-  move(event, edge, seconds) {
+  move(event, edge, seconds, { alone = false } = {}) {
     if (this.#locked) return;
-    this.annotation.move(event, edge, seconds);
+    if (alone || !edge || !this.annotation.moveBorder(event, edge, seconds)) this.annotation.move(event, edge, seconds);
     const time = event[edge ?? "start"];
     const { from, to } = this.track.viewport;
     this.player.pause();
@@ -95,7 +95,7 @@ export class Editor {
   }
 
   #step(step) {
-    const event = this.annotation.neighbour(step, this.#byScore);
+    const event = this.annotation.following(step, this.#byScore);
     this.select(event);
     this.player.seek(event.start);
     this.#focusSelected();

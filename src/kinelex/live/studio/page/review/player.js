@@ -7,6 +7,18 @@ import { clamp } from "./annotation.js";
 import { Film } from "./film.js";
 import { PoseCache } from "./pose-cache.js";
 
+/** A figure for each body of a pose. Those of a group are ever paler, so that they can be told apart. */
+function figuresOf(pose, { bodies, bones }, colour) {
+  const joints = pose.length / bodies;
+  return Array.from({ length: bodies }, (_, body) => ({
+    pose: pose.slice(body * joints, (body + 1) * joints),
+    bones,
+    colour: body
+      ? `color-mix(in srgb, ${colour}, ${colour === IDLE ? "black" : "white"} ${(100 * body) / bodies}%)`
+      : colour,
+  }));
+}
+
 export class Player {
   time = 0;
   playing = false;
@@ -76,7 +88,7 @@ export class Player {
   #drawBodies(colour) {
     const film = this.#film;
     const pose = film.shown ? this.#pose?.map((point) => point && film.placed(this.#view.upright(point))) : this.#pose;
-    const figures = pose ? [{ pose, bones: this.#take.bones, colour }] : [];
+    const figures = pose ? figuresOf(pose, this.#take, colour) : [];
     film.video.hidden = !film.shown;
     if (film.shown) this.#view.drawOver(film.video, figures);
     else this.#view.draw(figures);

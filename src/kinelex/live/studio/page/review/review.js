@@ -32,7 +32,9 @@ export async function open(file, { label, play = false } = {}) {
     if (wanted !== file) return;
     show(loaded);
     const { annotation, player } = editor;
-    const first = (loaded.proposed ? annotation.byScore() : annotation.events).find((each) => !label || each.label === label);
+    const first = (loaded.proposed ? annotation.byScore() : annotation.events).find(
+      (each) => !label || each.label === label,
+    );
     const playing = play && !matchMedia("(prefers-reduced-motion)").matches;
     if (first) editor.select(first);
     player.seek(!first ? loaded.start : playing ? first.start : (first.start + first.end) / 2);
@@ -60,14 +62,21 @@ function show(loaded, status = "", failed = false) {
   $("retry").hidden = !failed;
   write($("opening-text"), status);
   write($("take-name"), wanted ?? "");
-  const annotation = take && ((take.proposed && drafts.get(take.file)) || new Annotation(take.events, take));
+  const draft = drafts.get(take?.file);
+  if (draft) take.proposed = true; // even if the model that proposed it has been replaced
+  const annotation = take && (draft ?? new Annotation(take.events, take));
   editor.load(take, annotation, Boolean(source));
   showDeletion();
   if (!take) return;
   const notes = [...take.notes, ...(source ? [`Labelled in ${source}. Make changes there.`] : [])];
-  fill($("take-notes"), notes.map((text) => element("li", {}, text.replace(`${take.file}: `, ""))));
+  fill(
+    $("take-notes"),
+    notes.map((text) => element("li", {}, text.replace(`${take.file}: `, ""))),
+  );
   $("proposal").hidden = !take.proposed;
-  const found = take.events.length ? `${counted(take.events.length, "label")} proposed.` : "Nothing was found.";
+  const found = annotation.events.length
+    ? `${counted(annotation.events.length, "label")} proposed.`
+    : "Nothing was found.";
   write($("proposal-text"), `${found} Correct what is wrong. Nothing is saved until you accept.`);
 }
 
@@ -105,7 +114,9 @@ async function accept() {
   const { file } = take;
   if (busy || !(await save())) return;
   drafts.delete(file);
-  const next = state.unlabelled.find((entry) => entry.file !== file && (entry.labels.length || entry.certainty !== null));
+  const next = state.unlabelled.find(
+    (entry) => entry.file !== file && (entry.labels.length || entry.certainty !== null),
+  );
   if (wanted === file) open(next?.file ?? file, { play: Boolean(next) });
 }
 
@@ -125,6 +136,7 @@ addEventListener("modechange", () => mode() === "live" && editor.player.pause())
 addEventListener("beforeunload", (leaving) => drafts.size && leaving.preventDefault());
 
 watch(["takes", "unlabelled"], () => {
+  for (const file of drafts.keys()) if (!state.unlabelled.some((entry) => entry.file === file)) drafts.delete(file);
   if (!wanted) return;
   const entry = entryOf(wanted);
   showDeletion();

@@ -62,13 +62,15 @@ function drag(down, node, event, track) {
   const { editor } = track;
   const edge = down.target.matches("i") ? down.target.className : undefined;
   const grip = track.timeAt(down.clientX) - event[edge ?? "start"];
+  // An edge that only comes to touch another action stops there, instead of pushing into it.
+  const alone = down.altKey || !edge || !editor.annotation.neighbourAt(event, edge);
   let dragged = false;
   node.focus({ preventScroll: true }); // first, so that a label that was being typed goes to its own event
   editor.player.pause();
   node.setPointerCapture(down.pointerId);
   node.onpointermove = ({ clientX }) => {
     dragged ||= Math.abs(clientX - down.clientX) >= LEAST_DRAG;
-    if (dragged) editor.move(event, edge, track.timeAt(clientX) - grip - event[edge ?? "start"]);
+    if (dragged) editor.move(event, edge, track.timeAt(clientX) - grip - event[edge ?? "start"], { alone });
   };
   node.onlostpointercapture = () => {
     node.onpointermove = null;
