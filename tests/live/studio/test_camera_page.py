@@ -6,9 +6,13 @@ import json
 import os
 import subprocess
 import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import av
+import httpx
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -117,6 +121,20 @@ def test_one_button_starts_the_camera_and_only_joints_leave_the_page(page, open_
     else:
         seen = {side: joint for side, at in [("left", 33), ("right", 54)] if (joint := frames[-1]["positions"][at])}
     assert seen["right"][:2] == pytest.approx([99, 286], abs=20)  # his right wrist, from the bottom left
+
+
+def test_the_studio_says_what_it_will_download_and_then_serves_it(open_studio, remote, trackers, tmp_path, monkeypatch):
+    monkeypatch.setenv("KINELEX_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    script = trackers.checked("pose", "pose.js")
+    (tmp_path / "pose@0.5.1675469404").symlink_to(script.parent.resolve())
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as cdn:
+        threading.Thread(target=cdn.serve_forever, daemon=True).start()
+        studio = remote(open_studio(TrackerFiles(cdn=f"http://127.0.0.1:{cdn.server_port}")).port)
+        assert round(studio.get("trackers/pose").json()["lacking"] / 1e6) == 16
+        answer = httpx.post(f"http://127.0.0.1:{studio.port}/trackers/pose", trust_env=False, timeout=120)
+        cdn.shutdown()
+    assert answer.json() == {"lacking": 0} and studio.get("trackers/pose/pose.js").content == script.read_bytes()
 
 
 def test_a_camera_that_is_refused_says_what_to_do(page, open_studio):
