@@ -12,9 +12,10 @@ from benchmarks.peers import MiniRocket
 
 
 def cases(setting):
-    for title, name in (("Action3D", "msr-action3d"), ("MSRC-12", "msrc12"))[: setting.size(2, quick=1)]:
+    for title, name, fit in (("Action3D", "msr-action3d", 1), ("MSRC-12", "msrc12", 3))[: setting.size(2, quick=1)]:
         clips = setting.dataset(name).clips()
-        yield from beside_minirocket(title, clips.take(clips.subjects % 2 == 1), clips.take(clips.subjects % 2 == 0))
+        odd = clips.subjects % 2 == 1
+        yield from beside_minirocket(title, clips.take(odd), clips.take(~odd), targets=(fit, 2, 4))
     for title, shape in (("133 joints", {"joints": 133}), ("100 classes", {"classes": 100})):
         count = setting.size(1000, quick=200)
         train = synthetic_clips(count, **shape)
@@ -23,7 +24,7 @@ def cases(setting):
     yield from growth(setting)
 
 
-def beside_minirocket(title, train, test, targets=(2, 3, 20)):
+def beside_minirocket(title, train, test, targets):
     ours = kx.Recognizer()
     theirs = MiniRocket()
     fits = [partial(model.fit, train.recordings, train.labels) for model in (ours, theirs)]

@@ -2,12 +2,17 @@ import json
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 import kinelex as kx
 from kinelex.core.skeleton import mirror_image
 from kinelex.datasets import simulated
 from kinelex.evaluation import perturbations
 from kinelex.models.recognizer import estimator
+from kinelex.models.recognizer.readout import Examples, _mirror_pairs
+
+HAND = kx.Skeleton.named("mediapipe-hand")
+SIGNS = [(0, 0, 0, 0, 0), (1, 1, 1, 1, 1), (1, 0, 1, 1, 1)]
 
 
 def fitted(corpus, **settings):
@@ -83,6 +88,53 @@ def test_one_example_of_one_class_accepts_strangers_but_not_a_plainly_different_
     model = fitted(only(clips, "wave").take([0]))
     test = only(new_clips, "wave", "squat", "arms out")
     assert [answer.label == "wave" for answer in model.recognize_all(test.recordings)] == list(test.labels == "wave")
+
+
+def sign(curls, random, subject):
+    """A hand that swipes with each finger curled so far, and is tilted in a way of its own."""
+    rays = np.linspace(-0.7, 0.5, 5)[:, None]
+    bends = (np.array(curls) + random.normal(0, 0.1, 5))[:, None] * np.arange(4)
+    bones = np.dstack([np.sin(rays) * np.cos(bends), np.cos(rays) * np.cos(bends), np.sin(bends)])
+    fingers = np.cumsum(bones * np.array([0.8, 0.4, 0.25, 0.2])[:, None], axis=1).reshape(20, 3)
+    pose = Rotation.from_rotvec(random.normal(0, 0.25, 3)).apply(np.vstack([np.zeros(3), fingers]))
+    positions = pose + np.outer(np.sin(np.linspace(0, np.pi, 20)), [1, 0, 0])[:, None]
+    return kx.Recording(positions + random.normal(0, 0.01, positions.shape), HAND, subject=subject)
+
+
+def signs(shapes, people, random):
+    return [sign(curls, random, subject) for curls in shapes for subject in people for _ in range(3)]
+
+
+def named(model, clips):
+    return np.mean([answer.label is not None for answer in model.recognize_all(clips)])
+
+
+def test_a_sign_that_moves_like_a_taught_one_but_curls_other_fingers_is_unknown():
+    random = np.random.default_rng(0)
+    model = kx.Recognizer().fit(signs(SIGNS, range(8), random), np.repeat([0, 1, 2], 24))
+    assert named(model, signs(SIGNS, range(8, 16), random)) > 0.9
+    assert named(model, signs([(0, 1, 1, 1, 1), (1, 0, 0, 0, 0)], range(8), random)) < 0.2
+
+
+def test_signs_from_one_teacher_work_for_people_who_tilt_the_hand_otherwise():
+    random = np.random.default_rng(0)
+    model = kx.Recognizer().fit(signs(SIGNS, [0], random), np.repeat([0, 1, 2], 3))
+    assert named(model, signs(SIGNS, range(1, 9), random)) > 0.9
+
+
+@pytest.mark.parametrize("subjects", [(1,), (1, 2, 3, 4)], ids=str)
+def test_the_threshold_rises_with_reject_in_small_steps(clips, subjects):
+    taught = clips.take(np.isin(clips.subjects, subjects))
+    steps = np.diff([fitted(taught, reject=reject).threshold_ for reject in (0.01, 0.02, 0.04, 0.08, 0.16, 0.32)])
+    assert (steps > 0).all()
+    assert (steps < 0.15).all()
+
+
+def test_a_class_shown_by_one_left_handed_person_alone_is_not_taken_for_a_mirror_pair():
+    resembling = np.array([[0.2, 0.45], [0.45, 0.2]])
+    one_each = Examples(targets=np.arange(2), groups=np.arange(2), people=np.arange(2))
+    assert not _mirror_pairs(resembling, one_each).any()
+    assert _mirror_pairs(resembling, one_each._replace(people=np.zeros(2, int))).all()
 
 
 def test_a_joint_that_a_clip_never_shows_is_put_at_rest(model, new_clips):
@@ -163,6 +215,15 @@ def test_it_holds_up_in_use_on_real_data(real_data, kinelex):
     assert unknown["AUROC"] > 0.89
     assert unknown["taught clips kept %"] > 93
     assert unknown["expected calibration error"] < 0.05
+
+
+def test_one_teacher_is_understood_and_little_else_is_named(real_data, kinelex):
+    found = figures(
+        kinelex("benchmark", "utkinect", "--data", real_data("utkinect"), "--json", "--protocol", "one-teacher")
+    )
+    assert found["taught clips named rightly %"] > 83
+    assert found["untaught clips given a name %"] < 22
+    assert found["AUROC"] > 0.93
 
 
 def figures(result):

@@ -1,11 +1,12 @@
-"""What real use does to a clip: other units, cameras, people and frame rates, and a tracker that loses things."""
+"""What real use does to a clip: other units, cameras, people and frame rates, and a tracker that errs."""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from kinelex.core.arrays import Floats
 from kinelex.core.recording import Recording
-from kinelex.preprocess.normalisation import turn_points
+from kinelex.preprocess.normalisation import body_size, mean_of_seen, turn_points
 
 Perturbation = Callable[[Recording, np.random.Generator], Recording]
 
@@ -50,6 +51,34 @@ def with_losses(clip: Recording, random: np.random.Generator) -> Recording:
     return clip.replace(positions=np.where(lost[..., None], np.nan, clip.positions))
 
 
+def with_swapped_frame(clip: Recording, random: np.random.Generator) -> Recording:
+    """In one frame, the tracker takes left for right."""
+    return _with_odd_frame(clip, lambda pose: pose[clip.skeleton.mirror_order], random)
+
+
+def with_inverted_frame(clip: Recording, random: np.random.Generator) -> Recording:
+    """One frame is upside down, about the middle of the body."""
+
+    def inverted(pose: Floats) -> Floats:
+        pose[:, 1] = 2 * mean_of_seen(pose)[1] - pose[:, 1]
+        return pose
+
+    return _with_odd_frame(clip, inverted, random)
+
+
+def with_thrown_frame(clip: Recording, random: np.random.Generator) -> Recording:
+    """One frame lies ten mean bones to the side."""
+    way = np.eye(clip.dims, dtype=np.float32)[0] * 10 * body_size(clip.positions, clip.skeleton.links)
+    return _with_odd_frame(clip, lambda pose: pose + way, random)
+
+
+def _with_odd_frame(clip: Recording, change: Callable[[Floats], Floats], random: np.random.Generator) -> Recording:
+    positions = clip.positions.copy()
+    frame = random.integers(len(clip))
+    positions[frame] = change(positions[frame])
+    return clip.replace(positions=positions)
+
+
 def flattened(clip: Recording) -> Recording:
     return clip.replace(positions=clip.positions[..., :2])
 
@@ -62,4 +91,7 @@ PERTURBATIONS: dict[str, Perturbation] = {
     "double speed": at_speed(2),
     "a third of the frame rate": every_third_frame,
     "a tenth of joints and frames missing": with_losses,
+    "one frame with left and right swapped": with_swapped_frame,
+    "one frame upside down": with_inverted_frame,
+    "one frame far away": with_thrown_frame,
 }

@@ -94,7 +94,7 @@ def _model(old: Document) -> Document:
 
 
 def _layout(old: Document) -> Document:
-    return {**_kept(old["layout_"]), "longest_gap": 1.0, "flicker": 0.25, "absence": 2.0}
+    return {**_kept(old["layout_"]), "longest_gap": 1.0, "flicker": 0.25, "absence": 2.0, "glitch": np.inf}
 
 
 def _for_clips(old: Document) -> Document:

@@ -95,7 +95,7 @@ LAYOUT = Record(
     up=OrNone(TEXT),
     source=SKELETON,
     source_dims=WHOLE,
-    **numbers("longest_gap flicker absence"),
+    **numbers("longest_gap flicker absence glitch"),
 )
 NORMALISATION = Record(Normalisation, proportions=floats("links"), **numbers("size_memory facing_memory glitch"))
 MODEL = Tagged()

@@ -13,6 +13,7 @@ from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.recording import Recording, check_up
 from kinelex.core.skeleton import Skeleton
 from kinelex.preprocess.gaps import fill_gaps
+from kinelex.preprocess.glitches import drop_glitches
 from kinelex.preprocess.ordering import in_order
 
 ABSENCE = 2.0  # seconds without any joint, after which the person has left
@@ -79,6 +80,8 @@ class Layout:
         Seconds for which a lost joint still counts as seen in a stream.
     absence : float
         Seconds without any joint, after which a stream starts afresh.
+    glitch : float
+        In radii of a body. A frame that abruptly changes it by more may be the tracker's fault.
     """
 
     skeleton: Skeleton
@@ -89,6 +92,7 @@ class Layout:
     longest_gap: float = 1.0
     flicker: float = 0.25
     absence: float = ABSENCE
+    glitch: float = 0.25
 
     @classmethod
     def of(cls, recordings: Sequence[Recording]) -> "Layout":
@@ -137,10 +141,11 @@ class Layout:
             raise KinelexError(f"{recording.title}: {error}") from None
 
     def conform(self, recording: Recording) -> Floats:
-        """The recording's positions in this layout, with NaN where a joint was not seen."""
+        """The recording's positions in this layout, with NaN where a joint was not seen or the tracker glitched."""
         positions = adapt(recording.positions, *self.adapter_for(recording))
         if self.skeleton.interchangeable > 1:
             in_order(positions, self.skeleton.interchangeable)
+        drop_glitches(positions, self.skeleton.bodies, self.glitch)
         return positions
 
     def recording(self, positions: Floats, fps: float | None = None, times: Floats | None = None) -> Recording:

@@ -9,6 +9,7 @@ from kinelex._util.jit import kernel
 from kinelex.core.arrays import Bools, Floats, Ints, Labels
 from kinelex.core.corpus import Corpus
 from kinelex.core.recording import FARTHEST, TIME_TOLERANCE, Recording
+from kinelex.preprocess.glitches import HISTORY, is_glitch
 from kinelex.preprocess.layout import Layout, adapt
 from kinelex.preprocess.ordering import order_bodies
 
@@ -30,17 +31,21 @@ class CausalResampler:
     """Resamples one person's frames to `rate` ticks a second, in the joints and axes of `layout`.
 
     A tick comes out with the first frame at or after it, interpolated between that frame and the one before.
-    A lost joint moves along with the rest of its body, and is NaN only until it is first seen.
+    A lost joint moves along with the rest of its body, and is NaN only until it is first seen. A glitch counts as
+    lost.
     """
 
     def __init__(self, layout: Layout, rate: float) -> None:
         joints = len(layout.skeleton)
         room = _BLOCK + int(layout.absence * rate) + 2
         self.timing = (float(rate), layout.longest_gap, layout.flicker, layout.absence)
+        self.glitch = layout.glitch
         self.group = (layout.skeleton.bodies, layout.skeleton.interchangeable > 1)
         self.frames = np.empty((room, joints, layout.dims), np.float32)
         self.seen = np.empty((room, joints), np.bool_)
         self.pose = np.empty((joints, layout.dims), np.float32)
+        self.good = np.empty_like(self.pose)
+        self.histories = np.empty((layout.skeleton.bodies, HISTORY))
         self.clock = np.empty(_SIGHTED + joints)
         self.reset()
 
@@ -56,7 +61,8 @@ class CausalResampler:
 
     def reset(self) -> None:
         """End the tracklet. The next frame that shows somebody starts another."""
-        self.pose[:] = np.nan
+        self.pose[:] = self.good[:] = np.nan
+        self.histories[:] = 0
         self.clock[:_SIGHTED] = np.nan, 0, -np.inf, 0, -np.inf
         self.clock[_SIGHTED:] = -np.inf
 
@@ -65,8 +71,8 @@ class CausalResampler:
 
         The ticks are at the start of `frames` and `seen`. If no frame was used, the person has left: call `reset`.
         """
-        state = (self.clock, self.pose, self.frames, self.seen)
-        return _resample(positions, times, sources, axes, self.group, self.timing, *state)
+        state = (self.clock, self.pose, self.good, self.histories, self.frames, self.seen)
+        return _resample(positions, times, sources, axes, self.group, self.timing, self.glitch, *state)
 
 
 def tracklets(recording: Recording, layout: Layout, rate: float) -> Iterator[Tracklet]:
@@ -103,7 +109,8 @@ def labelled_tracklets(
 @kernel
 def _resample(
     positions: Floats, times: Floats, sources: Ints, axes: Ints, group: tuple[int, bool],
-    timing: tuple[float, float, float, float], clock: Floats, pose: Floats, frames: Floats, seen: Bools,
+    timing: tuple[float, float, float, float], glitch: float, clock: Floats, pose: Floats, good: Floats,
+    histories: Floats, frames: Floats, seen: Bools,
 ) -> tuple[int, int]:  # fmt: skip
     bodies, interchangeable = group
     rate, longest_gap, flicker, absence = timing
@@ -118,8 +125,12 @@ def _resample(
             frame[:] = np.nan
         if interchangeable:
             order_bodies(frame, pose, bodies)
+        if time - clock[_PRESENT] > flicker:  # in that time anything may have happened
+            good[:] = np.nan
         for body in range(bodies):
             own = slice(body * len(pose) // bodies, (body + 1) * len(pose) // bodies)
+            if is_glitch(frame[own], glitch, good[own], histories[body]):
+                frame[own] = np.nan
             if _carry_lost_joints(frame[own], pose[own], sighted[own], time):
                 clock[_PRESENT] = time
         if clock[_COUNT] > 0:

@@ -18,7 +18,7 @@ from kinelex.models.methods import classifier
 
 @protocol("robustness", *DATASETS)
 def robustness(setting: Setting) -> Iterator[Entry]:
-    """The usual split with the test clips changed in unit, facing, height, speed, rate or completeness; and in 2D."""
+    """The usual split with the test clips changed in unit, facing, height, speed, rate or tracking; and in 2D."""
     clips = setting.corpus.clips()
     _, usual = standard_splits(setting.dataset, clips)
     yield Experiment("test clips changed", classifier(setting.method), clips, usual, measure=_measure_changed)
