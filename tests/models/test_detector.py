@@ -145,7 +145,7 @@ def test_sensitivity_and_lookahead_change_a_fitted_model(model):
     [
         ({"sensitivity": 2}, "from 0 to 1"),
         ({"sensitivity": {"wav": 0.5}}, "'wav'"),
-        ({"lookahead": -1}, "lookahead"),
+        ({"lookahead": 0.1}, "lookahead must be a number from 0.3"),
         ({"only": "wav"}, "'wav'"),
         ({"only": []}, "no label"),
     ],

@@ -14,7 +14,7 @@ RECORDED = Postures(
 
 
 def test_a_stream_without_variation_plays_the_recording_at_its_pace():
-    drawn = draw_variations(ARMS, 2, 10, np.array([False]), np.random.default_rng(0))
+    drawn = draw_variations(ARMS, 2, 10, 1, np.random.default_rng(0))
     same = np.tile(np.eye(2, dtype=np.float32), (1, 3, 1, 1))
     plain = drawn._replace(maps=same, offsets=0 * drawn.offsets, jitters=0 * drawn.jitters)
     first = np.zeros(2, np.int64)

@@ -53,10 +53,10 @@ def test_a_folder_named_ignore_is_not_even_read(tmp_path, place):
 def test_a_class_column_can_say_ignore_and_its_blanks_are_what_partial_ignores(tmp_path):
     put(tmp_path / "a.csv")
     header, *rows = (tmp_path / "a.csv").read_text().splitlines()
-    classes = np.repeat(["", "wave", "", "ignore", "wave"], 20)
+    classes = np.repeat(["background", "wave", "", "ignore", "wave"], 20)
     (tmp_path / "a.csv").write_text("\n".join([f"label,{header}", *map(",".join, zip(classes, rows, strict=True))]))
     assert parts(project.load(tmp_path)) == [(0, 6), (8, 10)]
-    assert parts(project.load(tmp_path, partial=True)) == [(2, 4), (8, 10)]
+    assert parts(project.load(tmp_path, partial=True)) == [(0, 4), (8, 10)]
 
 
 def scattered(corpus):

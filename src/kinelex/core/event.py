@@ -27,7 +27,7 @@ class Event:
     person : str, int or None
         The track in which it was found.
     extent : float or None
-        How far the movement went, where the teachers' usual is 1. None for a held pose, when the joints that make the
+        How far the movement went, where the teachers' usual is 1. None for a state, when the joints that make the
         movement are not seen, for an event longer than a stream remembers, and from a model that cannot tell.
     """
 

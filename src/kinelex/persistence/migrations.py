@@ -70,8 +70,13 @@ def _setting(old: Any) -> Any:
     if not (isinstance(old, dict) and "class" in old):
         return old
     names = [name for name in old if name != "class" and not name.endswith("_")]
-    added = {"only": None, "kinds": "auto"} if old["class"] == "Detector" else {}
+    added = _detector_settings(old) if old["class"] == "Detector" else {}
     return {"name": old["class"], "settings": {name: _setting(old[name]) for name in names} | added}
+
+
+def _detector_settings(old: Document) -> Document:
+    """Format 1 took a lookahead below 0.3 for 0.3."""
+    return {"lookahead": max(old["lookahead"], 0.3), "only": None, "kinds": "auto"}
 
 
 def _model(old: Document) -> Document:
@@ -169,7 +174,8 @@ def _recognizer(old: Document) -> Document:
 def _detector(old: Document) -> Document:
     network = old["network_"]
     return {
-        **_picked(old, "lag_ shares_ durations_ sensitivity lookahead"),
+        **_picked(old, "lag_ shares_ durations_ sensitivity"),
+        "lookahead": _detector_settings(old)["lookahead"],
         "states": old["held_"],
         "exhaustive": False,
         "checked": np.ones_like(old["held_"]),
@@ -199,7 +205,8 @@ def _detector(old: Document) -> Document:
             "entry": 5.0,
             "state_entry": 20.0,
             "state_exit": 5.0,
-            "change": 3.0,
+            "brief": 1.0,
+            "change": 4.0,
             "leaning": 1.5,
             "rarity": 0.45,
             "early": 0.5,
@@ -219,8 +226,10 @@ def _detector(old: Document) -> Document:
         "verdict": {
             "doubt": 0.2,
             "by_familiarity": 3.0,
+            "caution": 0.0,
             "by_belief": 1.5,
             "usual_belief": 0.8,
+            "wariness": 0.0,
             "evidence": 1.0,
             "shown": 0.4,
             "long": 1.5,

@@ -222,7 +222,9 @@ MODEL.records["detector"] = Record(
     ),
     search=Record(
         SearchConstants,
-        **numbers("entry state_entry state_exit change leaning rarity early late floor haste unusual most_unusual"),
+        **numbers(
+            "entry state_entry state_exit brief change leaning rarity early late floor haste unusual most_unusual"
+        ),
         **numbers("swing_haste reversal least_return shortfall"),
         slack=WHOLE,
         memory=WHOLE,
@@ -230,7 +232,7 @@ MODEL.records["detector"] = Record(
     ),
     verdict=Record(
         VerdictConstants,
-        **numbers("doubt by_familiarity by_belief usual_belief evidence shown long still"),
+        **numbers("doubt by_familiarity caution by_belief usual_belief wariness evidence shown long still"),
         **numbers("expected borrowed by_expectation"),
     ),
 )

@@ -16,11 +16,9 @@ from kinelex.preprocess.postures import Postures
 # Standard deviations in a stream.
 _TWIST = 0.12  # radians, about: of the whole body
 _BEND = 0.08  # of each bone from its parent
-_CONTORTION = 1.2  # of a bone that is contorted
 _BUILD = 0.04  # mean bones: of each joint's lasting offset
 _JITTER = 0.015  # and of its noise
 
-_CONTORTED_SHARE = 0.2  # of a contorted body's bones
 _FADE = 0.7  # seconds, at most, in which one run's posture gives way to the next
 
 
@@ -52,16 +50,12 @@ def noise_clip(positions: Floats, bone: float, random: np.random.Generator) -> F
     return np.asarray(positions[0] + random.normal(0, bone * 30 ** random.random(), positions.shape), np.float32)
 
 
-def draw_variations(
-    skeleton: Skeleton, dims: int, rate: float, contorted: Bools, random: np.random.Generator
-) -> Variations:
-    """For each run. A contorted one has limbs bent into quite another pose."""
-    runs = len(contorted)
+def draw_variations(skeleton: Skeleton, dims: int, rate: float, runs: int, random: np.random.Generator) -> Variations:
+    """One for each run."""
     joints = len(skeleton)
     loose = np.setdiff1d(np.arange(joints), [skeleton.root, *skeleton.links[:, 1]])
     links = np.vstack([np.column_stack([np.full_like(loose, skeleton.root), loose]), skeleton.links])
-    angles = np.where(contorted[:, None] & (random.random((runs, joints)) < _CONTORTED_SHARE), _CONTORTION, _BEND)
-    angles[:, skeleton.root] = _TWIST
+    angles = np.where(np.arange(joints) == skeleton.root, _TWIST, _BEND)
     spin = 0.35 * angles[..., None, None] * random.standard_normal((runs, joints, dims, dims))
     spin -= spin.swapaxes(2, 3)
     maps = np.linalg.solve(np.eye(dims) - spin, np.eye(dims) + spin)  # Cayley's rotations

@@ -6,7 +6,7 @@ import numpy as np
 
 from kinelex.core.arrays import Ints
 from kinelex.core.corpus import THROUGHOUT, Example, annotate
-from kinelex.core.event import BACKGROUND, Event, FrameEvent, is_background
+from kinelex.core.event import Event, FrameEvent
 from kinelex.core.recording import Recording
 from kinelex.io.poses import RowLabels
 
@@ -30,19 +30,19 @@ def examples_of(track: Recording, labels: RowLabels, rows: Ints, timed: bool) ->
         if labels.subjects is not None:
             take.subject = str(labels.subjects[rows[start]]) or None
         if take.seen.any():
-            examples.append(_annotated(take, [name or BACKGROUND for name in classes[start:stop].tolist()]))
+            examples.append(_annotated(take, classes[start:stop].tolist()))
     return examples
 
 
 def _annotated(take: Recording, classes: list[str]) -> Example:
     changes = [at for at in range(1, len(classes)) if classes[at] != classes[at - 1]]
     if not changes:
-        return take, [] if is_background(classes[0]) else classes[0]
+        return take, classes[0] or []
     bounds = np.arange(len(take) + 1) if take.times is None else np.r_[take.times, take.span[1]]
     kind = FrameEvent if take.times is None else Event
-    actions = [
+    events = [
         kind(classes[start], bounds[start].item(), bounds[stop].item())
         for start, stop in pairwise([0, *changes, len(classes)])
-        if not is_background(classes[start]) and take.part(start, stop).seen.any()
+        if classes[start] and take.part(start, stop).seen.any()
     ]
-    return take, annotate(take, actions, THROUGHOUT)
+    return take, annotate(take, events, THROUGHOUT)

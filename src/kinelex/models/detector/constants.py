@@ -16,11 +16,12 @@ class SearchConstants(NamedTuple):
     """The prices of the Viterbi search, in nats."""
 
     entry: float = 5.0  # to start an action, at ten ticks a second and the usual sensitivity
-    state_entry: float = 12.0  # a state has no phases to keep it in one piece
-    state_exit: float = 12.0
-    change: float = 4.0  # in place of those two, where the labels are exhaustive
+    state_entry: float = 20.0  # a state has no phases to keep it in one piece
+    state_exit: float = 20.0
+    brief: float = 2.0  # seconds; a state that is usually briefer pays that much less of both
+    change: float = 6.0  # in place of all those, where the labels are exhaustive
     leaning: float = 1.5  # gained there in each tick, for each unit of the log of a label's sensitivity
-    rarity: float = 0.45  # how far a state's rarity in training is made up for
+    rarity: float = 0.45  # how far an output's rarity in training is made up for
     early: float = 0.5  # gained for each tick in the first phase, so that a start shows promptly
     late: float = 1.5  # paid for each tick in the last, so that an end does
     floor: float = 1e-3  # added to probabilities, so that no one tick can veto a path
@@ -54,8 +55,10 @@ class VerdictConstants(NamedTuple):
 
     doubt: float = 0.2  # added to the beliefs when they are weighed with the recogniser's probabilities
     by_familiarity: float = 6.0  # a score's log odds, for each unit of familiarity above the threshold
-    by_belief: float = 1.5  # and for each unit of belief above the usual one
+    caution: float = 0.06  # familiarity that a gesture needs beyond it, since a stream offers so many likely ones
+    by_belief: float = 1.0  # and for each unit of belief above the usual one
     usual_belief: float = 0.85
+    wariness: float = 0.0  # taken off the log odds of a belief that the recogniser does not check
     evidence: float = 1.0  # seconds of a state under way that are judged, at most
     shown: float = 0.4  # the least belief in an action under way that is shown
     long: float = 1.5  # times the usual duration, beyond which standing still is cut out
@@ -65,24 +68,34 @@ class VerdictConstants(NamedTuple):
     by_expectation: float = 2.0  # and the log odds that its score gains
 
 
+EXHAUSTIVE_SEARCH = SearchConstants(rarity=0.25)  # where no background is there to be outweighed
+
 # Cutting the training recordings into segments.
 FEWEST_TICKS = 7  # in a gesture, for its phases to be told apart
 FEWEST_STATE_TICKS = 3
 MARGIN = 1.5  # seconds on each side of an action that stay with it
 LONGEST_PIECE = 4.0  # seconds of a state or of background in one segment
+SHORTEST_POSE = 2.0  # seconds
 EXHAUSTIVE_ABSENCE = 10.0  # seconds without anybody that a label is carried across, where there is always one
 LONGEST_ABSENCE = 60.0
 
 # An action swings if it goes out and comes back, and this share of its path lies along that one direction.
 SWINGING = 0.55
 
+# Made-up background.
+MADE_UP = 300  # movements
+NEAR_MISS = 0.1  # the familiarity above the recogniser's threshold up to which one counts as untaught
+UNTAUGHT = 0.6  # how often they are drawn, beside 1 for all that was recorded
+WARINESS = 1.6  # the `wariness` of a model without any real background
+AMPLE = 120.0  # seconds of it at which those two are halved
+
 # Joining segments into synthetic streams.
 TEMPO = 0.3  # the standard deviation of a segment's log speed
 UNEVENNESS = 0.15  # and of its parts'
+AS_RECORDED = 0.5  # the share of those two where the labels are exhaustive, and timing is part of the evidence
 PAUSES = 0.15  # the share of segments that stop for a while in the middle
 RESTS = 0.5  # of trimmed clips that get a rest before, and after
-IDLERS = 0.05  # of segments that are replaced by somebody standing still
-IDLERS_AMONG_POSES = 0.4
+IDLERS = 0.05  # of segments, but for those of poses, that are replaced by somebody standing still
 LOST_JOINTS = 0.05  # of a group's joints that are hidden, for a second at a time
 LOST_BODIES = 0.04  # and of its bodies, for three
 VANISHINGS = 0.2  # of standstills in which the tracker sees nobody
@@ -100,6 +113,7 @@ LAYERS = 2
 LAG = 0.2  # seconds that it sees beyond the tick that it names
 SAMPLE = 30_000  # ticks from which the features' scales and the states' shares are learnt
 STEPS = 110  # times about the cube root of the number of segments
+EXHAUSTIVE_STEPS = 150  # there is more to learn where what came before counts
 BATCH = 16  # streams side by side
 TICKS = 32  # of each, in one step
 STEPS_AT_ONCE = 25  # for which streams are made at a time
@@ -107,4 +121,4 @@ LEARNING_RATE = 3e-3
 WEIGHT_DECAY = 0.1
 DROPOUT = 0.1
 RESTARTS = 0.1  # how often a stream of the batch forgets, as at its start
-STRICT = 0.28  # a learnt threshold counts by half above this: examples that alike say little about new performances
+STRICT = 0.3  # a learnt threshold counts by half above this: examples that alike say little about new performances

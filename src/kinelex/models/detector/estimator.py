@@ -14,15 +14,18 @@ from kinelex.descriptors.group import GroupFeatures
 from kinelex.descriptors.posture import PostureFeatures
 from kinelex.models.detector import backpropagation, constants
 from kinelex.models.detector.kinds import KindChoices
-from kinelex.models.detector.model import DetectorModel, Features
+from kinelex.models.detector.model import DetectorModel, LateLookahead
+from kinelex.models.detector.network import MinGRU
+from kinelex.models.detector.observer import Features
 from kinelex.models.detector.sampler import StreamSampler
 from kinelex.models.detector.segments import Segments
+from kinelex.models.detector.untaught import untaught_movements
 from kinelex.models.estimators import ActionDetector
 from kinelex.models.form.learning import learn_form
 from kinelex.models.form.model import Comparison
 from kinelex.models.recognizer.estimator import Recognizer
 from kinelex.models.recognizer.readout import Mirror
-from kinelex.models.stream import Lookahead, Only, Sensitivity, expected, thresholds
+from kinelex.models.stream import Only, Sensitivity, expected, thresholds
 from kinelex.preprocess.layout import Layout
 
 
@@ -39,8 +42,8 @@ class Detector(ActionDetector[DetectorModel]):
         From 0 (never fire) to 1, for all labels or by label. An event needs a score above 1 - `sensitivity`.
         It can be changed after `fit`.
     lookahead : float, default 0.3
-        How many seconds of what follows an action are seen before it is reported, up to 10. Less than 0.3 acts as
-        0.3. It can be changed after `fit`.
+        How many seconds of what follows an action are seen before it is reported, from 0.3 to 10. It can be
+        changed after `fit`.
     mirror : "auto", bool or dict, default "auto"
         Which actions are the same on the other side, as for `Recognizer`.
     random_state : int or None, default 0
@@ -70,7 +73,7 @@ class Detector(ActionDetector[DetectorModel]):
     """
 
     sensitivity: Sensitivity = 0.5
-    lookahead: Lookahead = 0.3
+    lookahead: LateLookahead = 0.3
     mirror: Mirror = "auto"
     random_state: int | None = 0
     only: Only = None
@@ -104,30 +107,40 @@ class Detector(ActionDetector[DetectorModel]):
         thresholds(self.sensitivity, labels)  # refuse a wrong one before the slow part
         expected(self.only, labels)
         random = np.random.default_rng(self.random_state)
+        clips = corpus.clips()
         segments = Segments.of(corpus, labels, layout, self.kinds)
         kinds = segments.kinds
-        sampler = StreamSampler(segments, recognizer.mirrored_, random, constants.SETS)
-
-        sample = sampler.sample(constants.SAMPLE)
-        describer = PostureFeatures if layout.skeleton.bodies == 1 else GroupFeatures
-        features = describer.learn(sample.postures.take(slice(constants.SAMPLE // 3)), layout)
-        counts = np.bincount(sample.states, minlength=1 + len(labels) * constants.PHASES)
-
+        if not kinds.exhaustive:
+            segments = segments.with_untaught(untaught_movements(clips, segments, recognizer.model_, random))
         lag = round(constants.LAG * segments.rate)
-        network = backpropagation.untrained(len(features.mean), len(counts), random)
-        steps = int(np.clip(constants.STEPS * len(segments.targets) ** 0.32, 250, 3000))
-        backpropagation.train(network, _batches(sampler, features, lag), steps, random)
+        features, network, shares = _train(StreamSampler(segments, recognizer.mirrored_, random, constants.SETS), lag)
 
-        shares = (counts / constants.SAMPLE).clip(0.01 / len(labels))
-        familiar = min(recognizer.threshold_, (recognizer.threshold_ + constants.STRICT) / 2)
-        form = learn_form(corpus.clips(), labels, layout, segments.rate, recognizer.mirrored_, kinds.states)
+        form = learn_form(clips, labels, layout, segments.rate, recognizer.mirrored_, kinds.states)
         # A clip can show a gesture or a pose, but only a chance part of a state that moves.
         checked = (kinds.held | ~kinds.states) & (not kinds.exhaustive)
+        familiar = min(recognizer.threshold_, (recognizer.threshold_ + constants.STRICT) / 2)
+        search = constants.EXHAUSTIVE_SEARCH if kinds.exhaustive else constants.SearchConstants()
+        verdict = constants.VerdictConstants(wariness=constants.WARINESS * segments.scarcity)
         return DetectorModel(
             segments.layout, labels, recognizer.model_, segments.rate, segments.normalisation, features, network, lag,
             shares, kinds.states, kinds.exhaustive, checked, segments.swinging, segments.log_durations(), form,
-            familiar, self.sensitivity, self.lookahead, self.only,
+            familiar, self.sensitivity, self.lookahead, self.only, search=search, verdict=verdict,
         )  # fmt: skip
+
+
+def _train(sampler: StreamSampler, lag: int) -> tuple[Features, MinGRU, Floats]:
+    """The features, the network, and how common each of its outputs was."""
+    segments = sampler.segments
+    sample = sampler.sample(constants.SAMPLE)
+    describer = PostureFeatures if segments.layout.skeleton.bodies == 1 else GroupFeatures
+    features = describer.learn(sample.postures.take(slice(constants.SAMPLE // 3)), segments.layout)
+    counts = np.bincount(sample.states, minlength=1 + segments.classes * constants.PHASES)
+
+    network = backpropagation.untrained(len(features.mean), len(counts), sampler.random)
+    effort = constants.EXHAUSTIVE_STEPS if segments.kinds.exhaustive else constants.STEPS
+    steps = int(np.clip(effort * np.sum(~segments.made_up) ** 0.32, 250, 3000))
+    backpropagation.train(network, _batches(sampler, features, lag), steps, sampler.random)
+    return features, network, (counts / constants.SAMPLE).clip(0.01 / segments.classes)
 
 
 def _batches(sampler: StreamSampler, features: Features, lag: int) -> Iterator[tuple[Floats, Ints]]:

@@ -21,7 +21,9 @@ KindChoices = str | Mapping[Any, str]
 _EXAMPLES = 30  # of each label that are looked at
 _RATE = 10.0  # ticks a second
 _LONGEST_GESTURE = 20.0  # seconds
-_LONGEST_PAUSE = 2.5  # seconds for which a gesture usually stands still, at most
+_LONGEST_PAUSE = 4.0  # seconds for which a gesture usually stands still, at most
+_BRIEF = 4.0  # seconds; a few examples as short as this, that differ, are more likely loose gestures than a state
+_ENOUGH_EXAMPLES = 10
 _ADJOINING = 0.25  # seconds between two labels, within which one follows the other directly
 _MOST_BACKGROUND = 0.02  # the share of the time that exhaustive labels may leave out
 
@@ -100,6 +102,8 @@ def _lasts(examples: list[Postures], layout: Layout, adjoining: bool) -> bool:
     seconds = np.median([len(each.joints) for each in examples]) / _RATE
     if seconds > _LONGEST_GESTURE or np.median([_pause(each) for each in examples]) > _LONGEST_PAUSE:
         return True
+    if seconds < _BRIEF and len(examples) < _ENOUGH_EXAMPLES and not adjoining:
+        return False
     courses = np.array([_course(movement) for movement in _movements(examples, layout)])
     needed = np.clip(_AGREEMENT_A_SECOND * seconds, *_AGREEMENTS)
     if len(courses) == 1:

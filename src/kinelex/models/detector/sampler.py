@@ -61,20 +61,24 @@ class StreamSampler:
         self.mirrored = np.r_[mirrored, mirrored.all()][segments.targets]
         self.lasting = segments.lasting
         self.set_chances = sets * np.append(segments.swinging, False)[segments.targets]
-        self.lottery = _chances(segments.targets).cumsum()[:-1]
+        self.lottery = _chances(segments).cumsum()[:-1]
         first, start, end, stop = segments.bounds.T
-        gestures = (segments.targets != BACKGROUND) & ~self.lasting
+        gestures = ((segments.targets != BACKGROUND) & ~self.lasting) | segments.made_up
         continued = segments.tracklets[:-1] == segments.tracklets[1:]
         # A clip that starts or ends with its action shows no resting, so its edges stand in for that.
         self.bare_start = np.r_[True, ~continued] & (start - first < 1) & gestures
         self.bare_end = np.r_[~continued, True] & (stop - end < 1) & gestures
         chance = np.where(gestures[:-1] & gestures[1:], constants.CHAINING, constants.FOLLOWING)
         self.following = np.r_[continued * chance, 0]
-        self.poses = np.append(segments.kinds.held, False)[segments.targets]
-        self.idling = np.where(self.poses, constants.IDLERS_AMONG_POSES, constants.IDLERS)
+        self.poses = segments.poses
+        self.idling = constants.IDLERS * ~self.poses
+        self.retiming = 1.0
+        self.pausing = constants.PAUSES
         if segments.kinds.exhaustive:  # there is no background, and what came before is part of the evidence
             self.following[:-1] = continued * constants.UNBROKEN
             self.bare_start[:] = self.bare_end[:] = self.idling[:] = self.poses[:] = 0
+            self.retiming = constants.AS_RECORDED
+            self.pausing = 0.0
 
     def sample(self, ticks: int) -> SyntheticStream:
         """A new stream of this length."""
@@ -127,14 +131,14 @@ class StreamSampler:
         middle = start + (end - start) * random.uniform(0.2, 0.8, count)
         sources = np.column_stack([first, first, start, middle, middle, end, stop, stop])
         sources[idle] = first[idle, None]
-        tempo = random.normal(0, constants.TEMPO, count)
+        tempo = random.normal(0, self.retiming * constants.TEMPO, count)
         in_set = set_ticks > 0
         tempo[in_set] = np.log(set_ticks[in_set] / np.maximum(end - start, 1)[in_set])
-        tempo = tempo[:, None] + random.normal(0, constants.UNEVENNESS, (count, _STAGES))
+        tempo = tempo[:, None] + random.normal(0, self.retiming * constants.UNEVENNESS, (count, _STAGES))
         durations = np.diff(sources, axis=1) * np.exp(tempo) + 1e-6
         rests, pauses, settlings = random.lognormal(np.log(0.8 * self.segments.rate), 0.7, (3, count))
         durations[:, _REST] += rests * opens * self.bare_start[order] * (random.random(count) < constants.RESTS)
-        durations[:, _PAUSE] += pauses * (self.poses[order] | (random.random(count) * (1 + in_set) < constants.PAUSES))
+        durations[:, _PAUSE] += pauses * (self.poses[order] | (random.random(count) * (1 + in_set) < self.pausing))
         settles = closes * self.bare_end[order] * (random.random(count) < constants.RESTS)
         durations[:, _SETTLE] += settlings * (settles + 4 * idle)
         durations[-1, _SETTLE] += ticks  # in case the script fell short
@@ -146,10 +150,8 @@ class StreamSampler:
         slots = len(script.runs)
         vanished = (pace == 0) & (draw(slots * _STAGES) < constants.VANISHINGS)[stage]
         flipped = (np.bincount(script.runs, ~self.mirrored[script.segments]) == 0) & (draw(script.runs[-1] + 1) < 0.5)
-        # An idler must not stand in a taught pose, and may stand in any other.
-        contorted = np.bincount(script.runs, script.idle & (self.lasting[script.segments] | (draw(slots) < 0.5))) > 0
         recorded, _, dims = self.segments.postures.joints.shape
-        variations = draw_variations(self.skeleton, dims, self.segments.rate, contorted, self.random)
+        variations = draw_variations(self.skeleton, dims, self.segments.rate, len(flipped), self.random)
         slot = stage // _STAGES
         runs = script.runs[slot]
         rows = np.minimum(at.astype(np.int64), recorded - 2)
@@ -175,9 +177,16 @@ def _phases(at: Floats, start: Floats, end: Floats) -> Ints:
     return np.asarray(((at - start) / np.maximum(end - start, 1e-9) * PHASES).clip(0, PHASES - 1), np.int64)
 
 
-def _chances(targets: Ints) -> Floats:
-    """How often to draw each segment: each class by the root of its count, and background no more than all actions."""
-    counts = np.bincount(targets + 1)
+def _chances(segments: Segments) -> Floats:
+    """How often to draw each segment: each class by the root of its count, and background no more than all actions.
+
+    Made-up movements come on top of that, and count for less the more real background there is.
+    """
+    made_up = segments.made_up
+    places = segments.targets[~made_up] + 1
+    counts = np.bincount(places)
     shares = np.sqrt(counts)
     shares[0] = min(shares[0], shares[1:].sum())
-    return np.asarray((shares / shares.sum())[targets + 1] / counts[targets + 1])
+    untaught = constants.UNTAUGHT * segments.scarcity / max(made_up.sum(), 1)
+    chances = np.r_[(shares / shares.sum())[places] / counts[places], np.full(made_up.sum(), untaught)]
+    return np.asarray(chances / chances.sum())

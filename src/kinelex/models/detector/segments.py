@@ -13,6 +13,7 @@ from scipy.ndimage import gaussian_filter1d
 from kinelex.core.arrays import Bools, Floats, Ints, Labels
 from kinelex.core.corpus import Corpus
 from kinelex.models.detector.constants import (
+    AMPLE,
     BACKGROUND,
     EXHAUSTIVE_ABSENCE,
     FEWEST_STATE_TICKS,
@@ -20,6 +21,7 @@ from kinelex.models.detector.constants import (
     LONGEST_ABSENCE,
     LONGEST_PIECE,
     MARGIN,
+    SHORTEST_POSE,
     SWINGING,
 )
 from kinelex.models.detector.kinds import KindChoices, Kinds
@@ -61,6 +63,31 @@ class Segments:
             offset += ticks + 1
         return cls(layout, kinds, rate, normalisation, Postures.joined(parts), *map(np.array, zip(*rows, strict=True)))
 
+    def with_untaught(self, movements: list[Postures]) -> Self:
+        """With these made-up movements as more background."""
+        parts = [part for each in movements for part in (each, each.take([-1]))]
+        lengths = np.array([len(each.joints) for each in movements], np.int64)
+        stops = len(self.postures.joints) + np.cumsum(lengths + 1) - 1
+        firsts = stops - lengths
+        return replace(
+            self,
+            postures=Postures.joined([self.postures, *parts]),
+            bounds=np.vstack([self.bounds, np.column_stack([firsts, firsts, stops, stops])]),
+            targets=np.r_[self.targets, np.full(len(movements), BACKGROUND)],
+            tracklets=np.r_[self.tracklets, -1 - np.arange(len(movements))],
+        )
+
+    @property
+    def made_up(self) -> Bools:
+        """Which segments were never recorded."""
+        return self.tracklets < 0
+
+    @property
+    def scarcity(self) -> float:
+        """From 1 without any recorded background, to near 0 with plenty or with no need of it."""
+        seconds = self.lengths[(self.targets == BACKGROUND) & ~self.made_up].sum() / self.rate
+        return 0.0 if self.kinds.exhaustive else float(AMPLE / (AMPLE + seconds))
+
     @property
     def classes(self) -> int:
         return len(self.kinds.states)
@@ -82,9 +109,15 @@ class Segments:
         return np.append(self.kinds.states, False)[self.targets]
 
     @property
+    def poses(self) -> Bools:
+        """Which are of a state that is one pose throughout."""
+        return np.append(self.kinds.held, False)[self.targets]
+
+    @property
     def lengths(self) -> Floats:
-        """The ticks of each segment's action. A state counts as lasting a second at least."""
-        return np.asarray(np.maximum(self.bounds[:, 2] - self.bounds[:, 1], np.where(self.lasting, self.rate, 1)))
+        """The ticks of each segment's action. A pose can be held, however brief its example."""
+        least = np.where(self.poses, SHORTEST_POSE * self.rate, 1)
+        return np.asarray(np.maximum(self.bounds[:, 2] - self.bounds[:, 1], least))
 
     def log_durations(self) -> Floats:
         """(classes, 2): the mean of each action's log length in ticks, and the spread to expect of new people."""

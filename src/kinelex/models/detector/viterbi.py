@@ -49,6 +49,7 @@ class PhaseViterbi:
     """
 
     def __init__(self, prices: Prices, constants: SearchConstants, wait: int, patience: int) -> None:
+        self.memory = constants.memory
         self._wait = wait
         self._patience = max(patience, wait + 1)
         self._asked = 0  # when a state under way was last offered
@@ -204,7 +205,8 @@ def _extend_paths(
             best = state if scores[state] > scores[best] else best
     highest = scores[best]
     for state in range(len(scores)):
-        scores[state] = max(scores[state] - highest, _NEVER) if scores[state] > _NEVER else _NEVER
+        if scores[state] > _NEVER:
+            scores[state] -= highest
     return best
 
 

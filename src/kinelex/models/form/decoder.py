@@ -17,6 +17,7 @@ class MeasuringDecoder:
         self._memory = form.reaches.memory
         self._frames = np.zeros((2 * self._memory, len(layout.skeleton), layout.dims), np.float32)
         self._seen = np.zeros(self._frames.shape[:2], np.bool_)
+        self._measurable = form.reaches.weights.sum(axis=1) > 0
         self._ticks = 0
 
     def advance(self, frames: Floats, seen: Bools) -> list[Detection]:
@@ -43,6 +44,8 @@ class MeasuringDecoder:
         return self._inner.scores()
 
     def _measured(self, detection: Detection) -> Detection:
+        if not self._measurable[detection.target]:
+            return detection
         arrived = min(detection.settled + 1, self._ticks)
         ticks = np.arange(int(detection.first), min(int(detection.stop), arrived))
         if not len(ticks) or ticks[0] < arrived - self._memory:  # its end alone may hold none of the movement

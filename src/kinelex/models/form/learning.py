@@ -27,8 +27,8 @@ TRAVEL_WEIGHT = 0.15  # of the body's centre, beside 1 for all the lines togethe
 POOLING = 0.3  # how much of the mean variance of all reaches is added to that of each
 
 
-def learn_form(clips: Corpus, labels: Labels, layout: Layout, rate: float, mirrored: Bools, held: Bools) -> Form:
-    """From trimmed clips. `mirrored` and `held` say which classes may be on either side, and which have no extent."""
+def learn_form(clips: Corpus, labels: Labels, layout: Layout, rate: float, mirrored: Bools, states: Bools) -> Form:
+    """From trimmed clips. `mirrored` and `states` say which classes may be on either side, and which have no extent."""
     skeleton = layout.skeleton
     ticks = [_examples(clips, label, layout, rate) for label in labels.tolist()]
     proportions = learn_proportions((frames for examples in ticks for frames, _ in examples[:3]), skeleton.links)
@@ -46,9 +46,9 @@ def learn_form(clips: Corpus, labels: Labels, layout: Layout, rate: float, mirro
             chosen = _common_side(by_side)
             repetitions.append([each[side] for each, side in zip(sides, chosen, strict=True)])
             courses.append(by_side[np.arange(len(chosen)), chosen])
-        reaches = _learn_reaches(repetitions, skeleton, mirrored, held)
+        reaches = _learn_reaches(repetitions, skeleton, mirrored, states)
         return Form(
-            cleaning, mirrored, reaches, _learn_courses(courses, pairs, held), _learn_bends(repetitions, skeleton)
+            cleaning, mirrored, reaches, _learn_courses(courses, pairs, states), _learn_bends(repetitions, skeleton)
         )
 
 
@@ -80,12 +80,12 @@ def _common_side(courses: Floats) -> Ints:
     return np.asarray(chosen)
 
 
-def _learn_reaches(repetitions: list[list[Repetition]], skeleton: Skeleton, mirrored: Bools, held: Bools) -> Reaches:
+def _learn_reaches(repetitions: list[list[Repetition]], skeleton: Skeleton, mirrored: Bools, states: Bools) -> Reaches:
     """A reach counts for more, the larger it is and the better the teachers agree on it."""
     swapped = np.r_[skeleton.mirror_order, len(skeleton) + skeleton.mirror_order]
     twins = np.where(mirrored[:, None], swapped, np.arange(len(swapped)))
     teachers = Reaches(np.zeros(twins.shape), np.zeros(twins.shape), twins, skeleton.root)
-    for target in np.flatnonzero(~held).tolist():
+    for target in np.flatnonzero(~states).tolist():
         reaches = np.array([reaches_of(each.positions, skeleton.root) for each in repetitions[target]])
         usual = np.nanmedian(reaches, axis=0)
         variance = np.nanmean(np.abs(reaches - usual), axis=0) ** 2
@@ -98,11 +98,11 @@ def _learn_reaches(repetitions: list[list[Repetition]], skeleton: Skeleton, mirr
     return teachers
 
 
-def _learn_courses(courses: list[Floats], pairs: Ints, held: Bools) -> Courses:
+def _learn_courses(courses: list[Floats], pairs: Ints, states: Bools) -> Courses:
     usual = np.array([np.nanmean(each, axis=0) for each in courses], np.float32)
     variance = np.array([np.nanvar(each, axis=0) for each in courses]) + np.square(LEAST_DEVIATIONS)[:, None, None]
     by_line = np.append(np.ones(len(pairs)) / len(pairs), TRAVEL_WEIGHT)
-    by_measure = np.where(held[:, None], POSE_WEIGHTS, GESTURE_WEIGHTS)
+    by_measure = np.where(states[:, None], POSE_WEIGHTS, GESTURE_WEIGHTS)
     weights = np.multiply.outer(by_measure, by_line).astype(np.float32)[..., None]
     precision = np.nan_to_num(weights / variance).astype(np.float32)
     return Courses(pairs, np.nan_to_num(usual), precision, weights, EFFORT_SHARE)

@@ -20,7 +20,7 @@ class Comparison(NamedTuple):
     Attributes
     ----------
     extent : float or None
-        How far the movement went, where the teachers' usual is 1. None for a held pose, and when the joints that
+        How far the movement went, where the teachers' usual is 1. None for a state, and when the joints that
         make the movement are not seen.
     likeness : float
         From 0 to 1: how like the teachers' the movement was, in size, course and posture, but not in speed.
