@@ -9,7 +9,7 @@ from kinelex._util.jit import kernel
 from kinelex.core.arrays import Bools, Floats, Ints, Labels
 from kinelex.core.corpus import Corpus
 from kinelex.core.recording import FARTHEST, TIME_TOLERANCE, Recording
-from kinelex.preprocess.glitches import HISTORY, is_glitch
+from kinelex.preprocess.glitches import drop_live_glitch
 from kinelex.preprocess.layout import Layout, adapt
 from kinelex.preprocess.ordering import order_bodies
 
@@ -45,7 +45,7 @@ class CausalResampler:
         self.seen = np.empty((room, joints), np.bool_)
         self.pose = np.empty((joints, layout.dims), np.float32)
         self.good = np.empty_like(self.pose)
-        self.histories = np.empty((layout.skeleton.bodies, HISTORY))
+        self.run_ups = np.empty(layout.skeleton.bodies)
         self.clock = np.empty(_SIGHTED + joints)
         self.reset()
 
@@ -62,7 +62,7 @@ class CausalResampler:
     def reset(self) -> None:
         """End the tracklet. The next frame that shows somebody starts another."""
         self.pose[:] = self.good[:] = np.nan
-        self.histories[:] = 0
+        self.run_ups[:] = 0
         self.clock[:_SIGHTED] = np.nan, 0, -np.inf, 0, -np.inf
         self.clock[_SIGHTED:] = -np.inf
 
@@ -71,7 +71,7 @@ class CausalResampler:
 
         The ticks are at the start of `frames` and `seen`. If no frame was used, the person has left: call `reset`.
         """
-        state = (self.clock, self.pose, self.good, self.histories, self.frames, self.seen)
+        state = (self.clock, self.pose, self.good, self.run_ups, self.frames, self.seen)
         return _resample(positions, times, sources, axes, self.group, self.timing, self.glitch, *state)
 
 
@@ -110,7 +110,7 @@ def labelled_tracklets(
 def _resample(
     positions: Floats, times: Floats, sources: Ints, axes: Ints, group: tuple[int, bool],
     timing: tuple[float, float, float, float], glitch: float, clock: Floats, pose: Floats, good: Floats,
-    histories: Floats, frames: Floats, seen: Bools,
+    run_ups: Floats, frames: Floats, seen: Bools,
 ) -> tuple[int, int]:  # fmt: skip
     bodies, interchangeable = group
     rate, longest_gap, flicker, absence = timing
@@ -129,8 +129,7 @@ def _resample(
             good[:] = np.nan
         for body in range(bodies):
             own = slice(body * len(pose) // bodies, (body + 1) * len(pose) // bodies)
-            if is_glitch(frame[own], glitch, good[own], histories[body]):
-                frame[own] = np.nan
+            run_ups[body] = drop_live_glitch(frame[own], good[own], run_ups[body], glitch)
             if _carry_lost_joints(frame[own], pose[own], sighted[own], time):
                 clock[_PRESENT] = time
         if clock[_COUNT] > 0:

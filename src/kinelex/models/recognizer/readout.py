@@ -36,7 +36,9 @@ def fit_readout(
     targets = examples.targets
     groups = examples.groups
     halves = signatures.transpose(1, 0, 2)
-    products = np.array([half @ half.T for half in halves])
+    products = np.empty((2, len(targets), len(targets)), np.float32)
+    for half, product in zip(halves, products, strict=True):
+        np.matmul(half, half.T, out=product)
     members = np.eye(len(labels), dtype=np.float32)[targets]
     tried = np.bincount(np.unique([targets, groups], axis=1)[0])[targets] >= constants.FEWEST_GROUPS
 
