@@ -23,6 +23,8 @@ _POSTURE = 0
 _KEYS = slice(1, 4)
 _SWING = slice(4, 6)
 
+_MOMENTS = 8  # poses that are taken from each example
+
 # Chances.
 _ANY_LIMB = 0.2  # that a limb takes part, if it never does in the examples
 _LIVELY_LIMB = 0.4  # and what is added for the one that moves most in them
@@ -43,6 +45,7 @@ _TURN = 0.3  # of the whole body
 _TRUNK = 0.3  # the share of all these for a bone that carries limbs
 _STIFF = 0.1  # and for one that hardly moves by itself, such as a collarbone
 _TRAVEL = 1.0  # mean bones
+_RISE = 0.3  # the share of that upwards, for a body on the ground
 
 
 class _Bodies(NamedTuple):
@@ -50,7 +53,7 @@ class _Bodies(NamedTuple):
 
     bones: Floats  # (poses, links, 3); the first link is the root's place
     sizes: Floats  # (poses,): the mean bone
-    headings: Floats  # (poses, 3): the rotation that restores the facing
+    headings: Floats  # (poses, 4): the quaternion that restores the facing
 
 
 def made_up_movements(
@@ -77,13 +80,15 @@ def made_up_movements(
     """
     member = layout.skeleton.member
     bodies = layout.skeleton.bodies
-    samples = np.array([example[np.linspace(0, len(example) - 1, 8).astype(int)] for example in examples], np.float32)
+    samples = np.array(
+        [example[np.linspace(0, len(example) - 1, _MOMENTS).astype(int)] for example in examples], np.float32
+    )
     samples = samples.reshape(len(examples), -1, bodies, len(member), layout.dims)
     poses = samples.reshape(-1, len(member), layout.dims)
-    links, limbs = find_limbs(member, poses[:: 8 * bodies])
+    links, limbs = find_limbs(member, poses[:: _MOMENTS * bodies])
     known = _bodies(poses, links, layout)
 
-    moments = np.where(random.random(count) < _MIDWAY, random.integers(8, size=count), 0)
+    moments = np.where(random.random(count) < _MIDWAY, random.integers(_MOMENTS, size=count), 0)
     chosen = np.arange(len(poses)).reshape(samples.shape[:3])[random.integers(len(examples), size=count), moments]
     starts = _Bodies(*(each[chosen.ravel()] for each in known))
     liveliness = _liveliness(known.bones.reshape(*samples.shape[:4], 3), limbs)
@@ -91,8 +96,8 @@ def made_up_movements(
     travel = _draw_travel(len(starts.sizes), random) * starts.sizes[:, None, None]
     if layout.dims == 2 and layout.up is None:  # from above, nothing leaves the ground
         turns[..., :2] = 0
-    elif layout.skeleton.member.heading or len(layout.facing_pairs):
-        travel[..., 1] *= 0.3
+    elif member.heading or len(layout.facing_pairs):
+        travel[..., 1] *= _RISE
     curves = _draw_curves(len(starts.sizes), frames, random)
 
     moved = np.empty((len(curves), frames, len(member), 3), np.float32)
@@ -106,8 +111,9 @@ def _bodies(poses: Floats, links: Ints, layout: Layout) -> _Bodies:
     pairs = layout.facing_pairs
     sizes = np.array([normalisation.body_size(pose[None], links[1:]) for pose in poses], np.float32)
     rights = np.array([normalisation.rightward(pose[None], pairs) for pose in poses])
-    angles = np.arctan2(rights[:, 1], rights[:, 0])
-    headings = np.outer(angles, [0, -1, 0] if layout.dims == 3 else [0, 0, 1]).astype(np.float32)
+    halves = np.arctan2(rights[:, 1], rights[:, 0]) / 2
+    vertical = [0, -1, 0] if layout.dims == 3 else [0, 0, 1]
+    headings = np.column_stack([np.cos(halves), np.outer(np.sin(halves), vertical)]).astype(np.float32)
     faced = np.concatenate([normalisation.face_forward(pose[None], pairs) for pose in poses])
     bones = normalisation.bones_of(faced, links) / sizes[:, None, None]
     bones = np.where(np.isnan(bones), normalisation.mean_of_seen(bones), bones) * sizes[:, None, None]
@@ -198,22 +204,10 @@ def _perform(starts: _Bodies, links: Ints, curves: Floats, turns: Floats, travel
     for movement in range(len(moved)):
         angles = np.dot(curves[movement], turns[movement].reshape(_CURVES, -1))
         way = np.dot(curves[movement], travel[movement])
-        heading = starts.headings[movement]
-        half = (heading[1] + heading[2]) / 2
-        upright = heading[1] != 0
-        facing = (
-            np.float32(np.cos(half)), np.float32(0), np.float32(np.sin(half) * upright),
-            np.float32(np.sin(half) * (not upright)),
-        )  # fmt: skip
         for frame in range(moved.shape[1]):
             for link in range(len(links)):
                 parent, child = links[link, 0], links[link, 1]
-                above = facing
-                if link > 0:
-                    above = (
-                        orientations[parent, 0], orientations[parent, 1], orientations[parent, 2],
-                        orientations[parent, 3],
-                    )  # fmt: skip
+                above = _quaternion(orientations, parent) if link > 0 else _quaternion(starts.headings, movement)
                 at = 3 * link
                 own = _turned_further(above, angles[frame, at], angles[frame, at + 1], angles[frame, at + 2])
                 for part in range(4):
@@ -228,6 +222,11 @@ def _perform(starts: _Bodies, links: Ints, curves: Floats, turns: Floats, travel
 
 
 _Quaternion = tuple[np.float32, np.float32, np.float32, np.float32]
+
+
+@kernel
+def _quaternion(table: Floats, row: int) -> _Quaternion:
+    return table[row, 0], table[row, 1], table[row, 2], table[row, 3]
 
 
 @kernel

@@ -12,6 +12,7 @@ MADE_UP = 300  # movements that stand for all that was not taught
 BACKGROUND_AXES = 64
 RARE_VARIANCE = 0.0007  # an axis along which the made-up movements vary less than this is hardly shrunk
 
+# How much the examples can tell.
 SCARCE = 4  # examples of each class; up to this many, what is known of movement in general counts in full
 AMPLE = 9  # and from this many, the examples speak for themselves
 FEWEST_GROUPS = 3  # with fewer, holding one out leaves too little of a class to say how well it is known
@@ -33,8 +34,8 @@ USUAL_SPREAD = 0.12  # and the deviation that is allowed for; they spread more, 
 GOOD_AGREEMENT = 0.55  # the likeness of two takes, above which it says no more about other people
 LONE_AGREEMENT = 0.35  # what a class with one example is given
 BY_AFFINITY = 0.35  # familiarity, for each unit of likeness among the training clips
-USUAL_DISTINCTNESS = 0.56
-BY_DISTINCTNESS = 0.35
+USUAL_DISTINCTNESS = 0.56  # the length that whitening leaves of a signature
+BY_DISTINCTNESS = 0.35  # familiarity, for each unit of that
 BEST_FAMILIARITY = 0.85  # the most to expect of new people, however alike the teachers are
 STRANGERS_SPREAD = 0.19  # and its standard deviation
 UNSEEN_VARIETY = 0.3  # the share of the made-up movements' variance in shape that one teacher's class is given

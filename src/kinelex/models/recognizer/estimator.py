@@ -33,6 +33,7 @@ class Recognizer(ClipClassifier[RecognizerModel]):
     A clip's signature is the covariance of its limbs' postures and velocities, with a histogram of the typical frames
     that each limb passes. Ridge regression on signatures gives a score for each class. The scores that each subject
     would get if left out settle left and right, the scale of the softmax and the threshold for unknown movement.
+    Movements made up for the same skeleton show what all movement has in common, which does not make a clip familiar.
 
     Parameters
     ----------
@@ -41,8 +42,10 @@ class Recognizer(ClipClassifier[RecognizerModel]):
         for all, and a dict such as `{"wave": True}` settles some classes and leaves the rest to "auto".
     reject : float, default 0.04
         The share of taught clips, by new people, that `recognize` may call unknown. 0 turns rejection off.
+        That holds when three or more subjects show each class. With fewer, the default calls about a fifth of new
+        people's clips unknown and names about a fifth of the untaught ones; a lower value trades one for the other.
     random_state : int or None, default 0
-        Seeds the sample from which the signature is learnt.
+        Seeds the sample from which the signature is learnt, and the made-up movements.
 
     Attributes
     ----------
@@ -80,7 +83,8 @@ class Recognizer(ClipClassifier[RecognizerModel]):
         Returns
         -------
         ndarray of shape (clips,)
-            Below `threshold_`, a clip is unknown.
+            About 1 for a copy of an example, and 0 or less for unrelated movement. Below `threshold_`, a clip is
+            unknown.
         """
         clips = occupied(clips)
         return self.model_.judge(clips)[1] if clips else np.empty(0)
