@@ -81,6 +81,16 @@ def test_each_kind_is_printed_and_can_be_given(kinelex, tmp_path, clips):
     assert printed == kx.load(tmp_path / "m.klx").kinds_ == {"squat": "gesture", "wave": "state"}
 
 
+@pytest.mark.parametrize(("gap", "said"), [(0, True), (1, False)])
+def test_it_is_said_when_every_frame_will_get_a_label(kinelex, tmp_path, gap, said):
+    [take] = kx.datasets.simulated.idle(12, subjects=1).recordings
+    kx.write(take, tmp_path / "take.csv")
+    bouts = [kx.Event(label, 3 * index, 3 * index + 3 - gap) for index, label in enumerate("abab")]
+    write_labels(tmp_path / "labels.csv", [Mark.of("take.csv", bout) for bout in bouts])
+    result = kinelex("train", tmp_path, "-o", tmp_path / "m.klx", "--kind", "state")
+    assert (result.status, "every frame" in result.err) == (0, said)
+
+
 def test_scattered_labels_are_pointed_out_unless_they_are_said_to_be_partial(kinelex, tmp_path):
     corpus = kx.datasets.simulated.streams(["wave", "squat", "swipe left"], subjects=3, repetitions=9)
     marks = []

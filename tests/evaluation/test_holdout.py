@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import kinelex as kx
+from kinelex.evaluation.assessment import model_for
 from kinelex.evaluation.holdout import as_tested, hold_out, labelled_clips, labels_in
 
 
@@ -88,3 +89,34 @@ def test_pieces_of_a_take_leave_out_what_is_ignored(corpus_of):
     idle = corpus_of([([kx.Event("ignore", 0, 18)], None, "idle"), ("ignore", None, "spoilt")])
     holdout = hold_out(as_tested(kx.Corpus.of(takes.partly_labelled().examples + idle.examples)), 2)
     assert [len(part) for part in holdout.corpus.labelled().recordings] == [10] * 8 + [20]
+
+
+def lasting(seconds, name):
+    return kx.Recording(np.random.default_rng(0).random((10 * seconds, 1, 2)), kx.Skeleton(["point"]), 10, name=name)
+
+
+def test_an_action_that_cannot_be_tested_is_not_taught_as_background(corpus_of):
+    usual = [kx.Event("a", 0, 8), kx.Event("b", 8, 14)]
+    rare = [kx.Event("rare", 14, 20)]
+    holdout = hold_out(corpus_of([(usual, 1, None), (usual + rare, 2, None), (rare, 2, None)]), 5)
+    assert labels_in(holdout.corpus) == {"a", "b"}
+    assert [len(part) for part in holdout.corpus.labelled().recordings] == [140, 140]
+
+
+def test_long_takes_of_one_label_are_tested_as_streams():
+    corpus = kx.Corpus([lasting(30, "walk"), lasting(3, "wave"), lasting(30, "idle")], ["walk", "wave", "background"])
+    assert as_tested(corpus).annotations == [[kx.Event("walk", 0, 30)], "wave", []]
+    assert isinstance(model_for(corpus.take([0, 1]), "auto"), kx.Detector)
+    assert isinstance(model_for(corpus.take([1]), "auto"), kx.Recognizer)
+
+
+@pytest.mark.parametrize(
+    "annotations", [["walk", "rest"], [[kx.Event("walk", 0, 30), kx.Event("rest", 30, 60)]]], ids=["two takes", "one"]
+)
+def test_the_only_bout_of_a_state_is_cut_so_that_each_frame_is_tested_once(annotations):
+    takes = [lasting(60 // len(annotations), str(number)) for number in range(len(annotations))]
+    holdout = hold_out(as_tested(kx.Corpus(takes, annotations)), 5)
+    assert (holdout.unit, labels_in(holdout.corpus)) == ("example", {"walk", "rest"})
+    assert always_taught(holdout)
+    assert [len(clip) for clip in holdout.corpus.clips().recordings] == [60] * 10
+    assert sum(map(len, holdout.corpus.labelled().recordings)) == 600

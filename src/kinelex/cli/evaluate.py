@@ -51,8 +51,11 @@ def evaluate(
     corpus = labelling.load(data, reading, trained, workers)
     if trained is None:
         estimator = model_for(corpus, method)
-        if not hasattr(estimator, "detect") and (training.sensitivity or training.lookahead is not None):
-            raise KinelexError(f"--sensitivity and --lookahead are about streams, and {data} is scored as clips only.")
+        for_streams = training.kind or training.sensitivity or training.lookahead is not None
+        if for_streams and not hasattr(estimator, "detect"):
+            raise KinelexError(
+                f"--kind, --sensitivity and --lookahead are about streams, and {data} is scored as clips only."
+            )
         configure(estimator, training.settings(labels_in(corpus)))
         assessment = evaluation.evaluate(corpus, estimator, folds=folds, workers=workers, progress=bar)
         summary = f"Method {method}, held out by {assessment.held_out} in {assessment.folds} folds."

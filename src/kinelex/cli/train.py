@@ -51,6 +51,8 @@ def train(
     kinds = getattr(model, "kinds_", {})  # a recogniser alone has none
     rows = [{"label": row["label"], "kind": kinds.get(row["label"]), **row} for row in rows]
     (print_json if as_json else print_table)(rows)
+    if getattr(model.model_, "exhaustive", False):
+        say("The labels leave no time out, so the model gives every frame one of them.")
     say(f"Saved the {type(model).__name__} as {output}.")
 
 

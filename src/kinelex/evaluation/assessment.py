@@ -20,7 +20,14 @@ from kinelex.evaluation.experiment import (
     measure_streams,
     stream_figures,
 )
-from kinelex.evaluation.holdout import as_tested, hold_out, labelled_clips, labels_in, with_labels
+from kinelex.evaluation.holdout import (
+    as_tested,
+    hold_out,
+    labelled_clips,
+    labels_in,
+    with_labels,
+    with_long_takes_as_streams,
+)
 from kinelex.evaluation.results import Results, Row, experiments_of
 from kinelex.evaluation.runner import Progress, clone_without, run
 from kinelex.evaluation.splits import Split
@@ -177,7 +184,8 @@ def score(
 def model_for(corpus: Corpus, method: str) -> Any:
     """The method's detector if there are long recordings to test it on, else its model for clips."""
     timed = all(recording.times is not None for recording in corpus.recordings)
-    return methods.detector(method) if timed and not corpus.trimmed else methods.classifier(method)
+    trimmed = with_long_takes_as_streams(corpus).trimmed
+    return methods.detector(method) if timed and not trimmed else methods.classifier(method)
 
 
 def clip_model(model: Any) -> Any:

@@ -1,8 +1,8 @@
 """Choosing what to hold out of a user's own recordings, so that the score predicts use on new ones."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -21,9 +21,11 @@ from kinelex.core.corpus import (
     with_actions,
 )
 from kinelex.core.errors import KinelexError, listing
-from kinelex.core.event import is_background
+from kinelex.core.event import IGNORE, Event, is_action, is_background, is_ignored
 from kinelex.core.recording import Recording
 from kinelex.evaluation.splits import Split, grouped_folds
+
+_LONG = 20.0  # seconds, beyond which a take or a bout of one label is a behaviour that lasts, and no single performance
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,9 @@ def hold_out(corpus: Corpus, folds: int) -> Holdout:
             "To be tested, an action needs at least 2 examples, and none here has. "
             "Record some more, or split takes of several repetitions with --repetitions."
         )
-    kept = np.array([isinstance(each, list) or each in testable for each in parts.annotations])
-    parts = with_labels(parts, testable)
+    parts = Corpus(parts.recordings, [_ignoring(labels - testable, *example) for example in parts.examples])
+    kept = np.array([_is_labelled(*example) for example in parts.examples])
+    parts = parts.take(kept)
     notes = _caveats(corpus, unit, len(subjects))
     if lonely := sorted(labels - testable, key=str):
         notes.append(f"Left out the actions that only one {unit} shows, which cannot be tested: {listing(lonely)}.")
@@ -65,15 +68,28 @@ def hold_out(corpus: Corpus, folds: int) -> Holdout:
 def as_tested(corpus: Corpus) -> Corpus:
     """With [] for background, and with a recording that has no frame rate as its clips, since it is no stream.
 
-    Recordings that are ignored throughout are left out.
+    Long takes of one label become streams, and recordings that are ignored throughout are left out.
     """
     examples: list[Example] = []
-    for recording, annotation in corpus.examples:
+    for recording, annotation in with_long_takes_as_streams(corpus).examples:
         if recording.times is None:
             examples += Corpus([recording], [annotation]).clips().examples
-        elif not len(recording) or labelled_frames(recording, annotation).any():
+        elif _is_labelled(recording, annotation):
             examples.append((recording, [] if is_background(annotation) else annotation))
     return Corpus.of(examples)
+
+
+def with_long_takes_as_streams(corpus: Corpus) -> Corpus:
+    """With an Event in place of a take's one label, if that label's takes are usually long."""
+    lengths = defaultdict(list)
+    for recording, annotation in corpus.examples:
+        if not isinstance(annotation, list) and is_action(annotation) and recording.times is not None:
+            lengths[annotation].append(recording.span[1] - recording.span[0])
+    lasting = [label for label, seconds in lengths.items() if np.median(seconds) > _LONG]
+    return Corpus.of(
+        (recording, actions_in(recording, annotation) if annotation in lasting else annotation)
+        for recording, annotation in corpus.examples
+    )
 
 
 def labels_in(corpus: Corpus) -> set[Any]:
@@ -100,6 +116,22 @@ def labelled_clips(corpus: Corpus, splits: Collection[Split]) -> tuple[Corpus, l
     seen = np.concatenate([np.empty(0, np.bool_), *corpus.in_view()])
     found = [Split(*(np.flatnonzero(np.isin(sources[seen], side)) for side in split)) for split in splits]
     return clips.take(seen), [split for split in found if len(split.train) and len(split.test)]
+
+
+def _is_labelled(recording: Recording, annotation: Annotation) -> bool:
+    if not isinstance(annotation, list):
+        return not is_ignored(annotation)
+    return not len(recording) or bool(labelled_frames(recording, annotation).any())
+
+
+def _ignoring(labels: set[Any], recording: Recording, annotation: Annotation) -> Annotation:
+    """With these actions as ignored time. As background, they would teach what the user's own model never learns."""
+    if isinstance(annotation, str | int):
+        return IGNORE if annotation in labels else annotation
+    actions = actions_in(recording, annotation)
+    taught = [event for event in actions if event.label not in labels]
+    ignored = [replace(event, label=IGNORE) for event in actions if event.label in labels]
+    return [*with_actions(recording, annotation, taught), *ignored]
 
 
 def _divided(corpus: Corpus, unit: str, spared: set[Any], count: int) -> tuple[Corpus, Ints]:
@@ -134,6 +166,7 @@ def _pieces(recording: Recording, annotation: Annotation, count: int) -> list[Ex
         spans = pairwise(np.linspace(start, end, count + 1).tolist())
         pieces = [with_actions(recording, annotation, [], span) for span in spans if span[0] < span[1]]
         return [(recording, piece) for piece in pieces if labelled_frames(recording, piece).any()]
+    events = _lone_bouts_divided(events, count)
     firsts = np.linspace(0, len(events), min(count, len(events)) + 1).astype(int)
     shares = [events[first:stop] for first, stop in pairwise(firsts)]
     cuts = [start, *((before[-1].end + after[0].start) / 2 for before, after in pairwise(shares)), end]
@@ -142,6 +175,17 @@ def _pieces(recording: Recording, annotation: Annotation, count: int) -> list[Ex
         span = min(before, share[0].start), max(after, *(event.end for event in share))
         pieces.append(with_actions(recording, annotation, share, span))
     return [(recording, piece) for piece in pieces]
+
+
+def _lone_bouts_divided(events: list[Event], count: int) -> list[Event]:
+    """With each long bout that is the only one of its label in `count` parts, so that some can teach and some test."""
+    bouts = Counter(event.label for event in events)
+    divided = []
+    for event in events:
+        parts = count if bouts[event.label] == 1 and event.duration > _LONG else 1
+        edges = np.linspace(event.start, event.end, parts + 1).tolist()
+        divided += [replace(event, start=start, end=end) for start, end in pairwise(edges)]
+    return sorted(divided, key=lambda event: event.start)
 
 
 def _caveats(corpus: Corpus, unit: str, subjects: int) -> list[str]:
