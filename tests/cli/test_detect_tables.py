@@ -33,7 +33,7 @@ def trained(tmp_path_factory, streams, new_streams, idle):
 def here(trained, tmp_path, monkeypatch):
     shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setenv("KINELEX_CACHE", str(tmp_path / "cache"))
 
 
 @pytest.fixture

@@ -147,15 +147,14 @@ def _search(model_file: Path, tuning: Tuning, reading: Reading, details: bool, f
 
 
 def _journal_path(outputs: list[Path], recordings: list[Path]) -> Path | None:
-    from platformdirs import user_cache_path
-
+    from kinelex._util.cache_folder import cache_folder
     from kinelex.project.journal import fingerprint
 
     if outputs:
         return outputs[0].with_name(f".{outputs[0].name}.progress")
     if len(recordings) == 1:
         return None
-    return user_cache_path("kinelex") / f"{fingerprint(str(recordings[0].resolve().parent))[:32]}.progress"
+    return cache_folder() / f"{fingerprint(str(recordings[0].resolve().parent))[:32]}.progress"
 
 
 def _print(found: "Found", counts_only: bool, as_json: bool) -> None:
