@@ -41,13 +41,12 @@ function handsIn({ multiHandLandmarks = [], multiHandedness }, picture) {
 
 async function loadSolution(name, folder) {
   const { className, options } = PACKAGES[name];
-  if (!document.createElement("canvas").getContext("webgl2")) {
-    throw new Error("Tracking needs WebGL. Turn on the browser's graphics acceleration, and try again.");
-  }
+  const graphics = document.createElement("canvas").getContext("webgl2");
+  if (!graphics) throw new Error("Tracking needs WebGL. Turn on the browser's graphics acceleration, and try again.");
   if (!globalThis[className]) await loadScript(`${folder}/${name}.js`);
   const solution = new globalThis[className]({ locateFile: (file) => `${folder}/${file}` });
   let latest;
-  solution.setOptions(options);
+  solution.setOptions(isEmulated(graphics) ? { ...options, useCpuInference: true } : options);
   solution.onResults((results) => void (latest = results));
   await solution.initialize();
   return {
@@ -58,6 +57,12 @@ async function loadSolution(name, folder) {
     },
     close: () => solution.close(),
   };
+}
+
+/** Whether software stands in for a graphics card. The networks then run several times faster without it. */
+function isEmulated(graphics) {
+  const name = graphics.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? graphics.RENDERER;
+  return /swiftshader|llvmpipe|softpipe|basic render/i.test(graphics.getParameter(name));
 }
 
 function loadScript(src) {
