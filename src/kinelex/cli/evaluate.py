@@ -35,6 +35,7 @@ def evaluate(
     from kinelex.evaluation.holdout import labels_in
     from kinelex.models.methods import check_method
     from kinelex.parallel import Workers
+    from kinelex.project.choices import choices_for
     from kinelex.project.files import labels_beside
     from kinelex.project.training import configure
 
@@ -56,7 +57,8 @@ def evaluate(
             raise KinelexError(
                 f"--kind, --sensitivity and --lookahead are about streams, and {data} is scored as clips only."
             )
-        configure(estimator, training.settings(labels_in(corpus)))
+        labels = labels_in(corpus)
+        configure(estimator, training.settings(labels), choices_for(data, labels))
         assessment = evaluation.evaluate(corpus, estimator, folds=folds, workers=workers, progress=bar)
         summary = f"Method {method}, held out by {assessment.held_out} in {assessment.folds} folds."
     else:

@@ -31,6 +31,7 @@ def train(
     from kinelex.models import methods
     from kinelex.parallel import Workers
     from kinelex.persistence import save
+    from kinelex.project.choices import choices_for
     from kinelex.project.files import labels_beside
     from kinelex.project.outputs import Content, check_outputs, replacing
     from kinelex.project.unlabelled import note_unlabelled_bouts
@@ -41,7 +42,8 @@ def train(
     corpus = labelling.load(data, replace(reading, joints=None), workers=Workers(jobs, scheduler))
     rows = _examples(corpus)
     reader = reading.reader()
-    settings = training.settings([row["label"] for row in rows])
+    labels = [row["label"] for row in rows]
+    settings = training.settings(labels) | {"chosen": choices_for(data, labels)}
     with working("Training"):
         model = project.train(corpus, training.method, options=reader.options, joints=reader.joints, **settings)
         if not labelling.partial:

@@ -8,6 +8,7 @@ from kinelex.core.corpus import Corpus, labels_of
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.read_options import ReadOptions
 from kinelex.models import methods
+from kinelex.project.choices import Choices
 from kinelex.project.files import with_joints
 
 
@@ -17,6 +18,7 @@ def train(
     *,
     options: ReadOptions | None = None,
     joints: Sequence[str] = (),
+    chosen: Choices | None = None,
     **settings: Any,
 ) -> Any:
     """Train as `kinelex train` does: a detector, or the recogniser alone when a frame rate is unknown.
@@ -30,6 +32,8 @@ def train(
         How the corpus was read. The model's file keeps them, so that the commands read later files likewise.
     joints : sequence of str, optional
         The model looks only at these, but takes whole frames.
+    chosen : dict of dict, optional
+        The kinds and sensitivities that were chosen in the studio, by label. `settings` come before them.
     **settings
         The estimator's own, such as `sensitivity`, `lookahead`, `mirror` and `kinds`. None keeps the default.
 
@@ -48,18 +52,31 @@ def train(
             "it serves predict, but not detect, and learns no background. For a detector, give --fps."
         )
         clips = corpus.clips()
-        estimator = configure(methods.classifier(method), settings).fit(clips.recordings, clips.labels)
+        estimator = configure(methods.classifier(method), settings, chosen).fit(clips.recordings, clips.labels)
     else:
-        estimator = configure(methods.detector(method), settings).fit(corpus.recordings, corpus.annotations)
+        estimator = configure(methods.detector(method), settings, chosen).fit(corpus.recordings, corpus.annotations)
     model = estimator.model_
     layout = replace(model.layout, source=source)
     return estimator.adopt(replace(model, layout=layout, read_options=options or ReadOptions()))
 
 
-def configure(estimator: Any, settings: Mapping[str, Any]) -> Any:
-    """Set the parameters, such as `sensitivity`, `lookahead` and `mirror`, whose value is not None."""
+def configure(estimator: Any, settings: Mapping[str, Any], chosen: Choices | None = None) -> Any:
+    """Set the parameters, such as `sensitivity`, `lookahead` and `mirror`, whose value is not None.
+
+    What was `chosen` in the studio fills in for each label that they leave open, if the estimator has that parameter.
+    """
     given = {name: value for name, value in settings.items() if value is not None}
     if lacking := [name for name in given if name not in estimator.get_params()]:
-        option = "kind" if lacking[0] == "kinds" else lacking[0]
+        option = _option(lacking[0])
         raise KinelexError(f"A {type(estimator).__name__} has no --{option}. The default method's detector does.")
+    for name, by_label in (chosen or {}).items():
+        own = given.get(name, {})
+        if name in estimator.get_params() and isinstance(own, dict) and by_label.keys() - own.keys():
+            given[name] = by_label | own
+            used = listing(f"{label}={value}" for label, value in by_label.items() if label not in own)
+            note(f"Going on with the studio's --{_option(name)} {used}.")
     return estimator.set_params(**given)
+
+
+def _option(parameter: str) -> str:
+    return "kind" if parameter == "kinds" else parameter

@@ -6,6 +6,9 @@ import kinelex as kx
 from kinelex.io.labels import Mark, write_labels
 from kinelex.live.studio.folder import Folder
 from kinelex.live.studio.listing import Listing
+from kinelex.live.studio.trainer import fit
+from kinelex.project.choices import choices_for
+from kinelex.project.training import configure
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 
@@ -43,7 +46,29 @@ def test_settings_follow_a_new_name_but_not_a_merger_and_outlast_the_studio(lab)
     lab.actions.rename("bow", "Bow")
     assert Folder(lab.root).actions.settings == {"kinds": {"Bow": "state"}, "sensitivity": {"Bow": 0.7, "wave": 0.2}}
     lab.actions.rename("Bow", "wave")
-    assert Folder(lab.root).actions.chosen(["wave"]) == {"sensitivity": {"wave": 0.2}}
+    assert choices_for(lab.root, ["wave"]) == {"sensitivity": {"wave": 0.2}}
+
+
+def test_the_command_line_trains_with_what_the_cards_chose_unless_told_otherwise(filled, kinelex, tmp_path):
+    filled.actions.choose("wave", "kinds", "state")
+    filled.actions.choose("wave", "sensitivity", 0.7)
+    filled.actions.choose("squat", "sensitivity", 0.2)
+    filled.actions.choose("deleted since", "kinds", "state")
+    in_the_studio = filled.models.save(fit(filled, filled.corpus(), "auto"))
+    result = kinelex("train", filled.root, "-o", tmp_path / "same.klx")
+    assert "the studio's --kind wave=state" in result.err
+    assert (tmp_path / "same.klx").read_bytes() == in_the_studio.read_bytes()
+
+    kinelex("train", filled.root, "-o", tmp_path / "other.klx", "--kind", "gesture", "--sensitivity", "squat=0.4")
+    other = kx.load(tmp_path / "other.klx")
+    assert (other.kinds_["wave"], other.sensitivity) == ("gesture", {"wave": 0.7, "squat": 0.4})
+
+
+def test_choices_yield_to_a_value_for_all_and_pass_over_a_method_that_lacks_them():
+    chosen = {"sensitivity": {"wave": 0.7}, "kinds": {"wave": "state"}}
+    detector = configure(kx.Detector(), {"sensitivity": 0.3, "kinds": None}, chosen)
+    assert (detector.sensitivity, detector.kinds) == (0.3, {"wave": "state"})
+    assert configure(kx.Recognizer(), {}, chosen).get_params() == kx.Recognizer().get_params()
 
 
 def test_a_take_in_the_trash_comes_back_under_its_actions_new_name(lab):

@@ -1,20 +1,13 @@
 """An action as a whole: its settings, its name, and deleting all its examples."""
 
-from collections.abc import Collection
-from typing import Any
-
-from kinelex._util.atomic import atomic_write
 from kinelex.core.errors import KinelexError
 from kinelex.core.event import is_action
 from kinelex.io.labels import Mark
-from kinelex.live import messages
 from kinelex.live.studio.inventory import Inventory
 from kinelex.live.studio.label_store import LabelStore, by_file, shown_labels
 from kinelex.live.studio.trash import Trash
-from kinelex.models.stream import GESTURE, STATE
+from kinelex.project.choices import CHOICES_FILE, checked_choice, read_choices, write_choices
 from kinelex.project.takes import is_take
-
-_SETTINGS = ".actions.json"
 
 
 class Actions:
@@ -36,31 +29,16 @@ class Actions:
         self._files = files
         self._labels = labels
         self._trash = trash
-        self.settings: dict[str, dict[str, Any]] = {"kinds": {}, "sensitivity": {}}
-        if (path := files.path(_SETTINGS)).exists():
-            try:
-                for setting, values in messages.decode(path.read_bytes()).items():
-                    self.settings[setting] = {label: _checked(setting, value) for label, value in values.items()}
-            except (KinelexError, AttributeError) as error:
-                raise KinelexError(f"{path} is damaged. Delete it to reset each action's settings. {error}") from None
-
-    def chosen(self, labels: Collection[str]) -> dict[str, dict[str, Any]]:
-        """The `settings` that have a value for any of these labels, with only their values."""
-        own = {
-            setting: {label: values[label] for label in sorted(values) if label in labels}
-            for setting, values in self.settings.items()
-        }
-        return {setting: values for setting, values in own.items() if values}
+        self.settings = read_choices(files.path(CHOICES_FILE))
 
     def choose(self, label: str, setting: str, value: object) -> None:
         """Set an action's kind or sensitivity. None leaves it to training."""
         values = {other: own for other, own in self.settings[setting].items() if other != label}
         if value is not None:
-            values[label] = _checked(setting, value)
+            values[label] = checked_choice(setting, value)
         settings = self.settings | {setting: values}
         if settings != self.settings:
-            with atomic_write(self._files.path(_SETTINGS)) as file:
-                file.write(messages.encode(settings).encode())
+            write_choices(self._files.path(CHOICES_FILE), settings)
             self.settings = settings
 
     def rename(self, old: str, new: str) -> None:
@@ -99,12 +77,3 @@ class Actions:
             raise KinelexError(f"{label!r} is in {source}, which the studio only reads. Change it there.")
         if label not in shown_labels(self._labels.editable()):
             raise KinelexError(f"There is no action {label!r:.80}.")
-
-
-def _checked(setting: str, value: object) -> object:
-    match setting, value:
-        case "kinds", str() if value in (GESTURE, STATE):
-            return value
-        case "sensitivity", int() | float() if 0 <= value <= 1:
-            return float(value)
-    raise KinelexError(f"A kind is {GESTURE} or {STATE}, and a sensitivity is from 0 to 1, not {value!r:.40}.")

@@ -18,6 +18,7 @@ from kinelex.live.studio.notices import Notices
 from kinelex.models import methods
 from kinelex.models.stream import StreamModel
 from kinelex.persistence import load, load_model
+from kinelex.project.choices import choices_for
 from kinelex.project.files import with_joints
 from kinelex.project.unlabelled import note_unlabelled_bouts
 
@@ -143,7 +144,8 @@ class Trainer:
         self.model = model
         self._path = path
         self._trained_at = trained_at
-        chosen = self._folder.actions.chosen(model.labels.tolist()).get("sensitivity", {})
+        sensitivities = self._folder.actions.settings["sensitivity"]
+        chosen = {label: value for label, value in sensitivities.items() if label in self.sensitivities}
         if "sensitivity" in model.tunable and not chosen.items() <= self.sensitivities.items():
             self.model = model.tuned(sensitivity=self.sensitivities | chosen)
             self._unsaved = True
@@ -178,8 +180,7 @@ class Trainer:
 
 
 def fit(folder: Folder, corpus: Corpus, method: str) -> Any:
-    """What `kinelex train FOLDER` would, given the kinds and sensitivities that were chosen on the page."""
+    """What `kinelex train FOLDER` would."""
     labels = {label for annotation in corpus.annotations for label in labels_of(annotation)}
-    offered = methods.detector(method).get_params()
-    settings = {setting: values for setting, values in folder.actions.chosen(labels).items() if setting in offered}
-    return project.train(corpus, method, options=folder.reader.options, joints=folder.reader.joints, **settings)
+    chosen = choices_for(folder.root, labels)
+    return project.train(corpus, method, options=folder.reader.options, joints=folder.reader.joints, chosen=chosen)
