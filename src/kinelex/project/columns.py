@@ -6,12 +6,14 @@ from pathlib import Path
 from kinelex.core.alignment import nearest, stamps_of
 from kinelex.core.corpus import Annotation, Example, labels_of
 from kinelex.core.errors import KinelexError, listing, note
-from kinelex.core.event import IGNORE, is_action, is_background
+from kinelex.core.event import BACKGROUND, IGNORE, is_action, is_background
 from kinelex.core.recording import Recording
 from kinelex.io import Contents
+from kinelex.io.labels import Mark
 from kinelex.project.files import EVERYBODY, Reader, with_joints
 from kinelex.project.folders import refuse_split, subject_in
 from kinelex.project.grouping import Grouping
+from kinelex.project.intervals import FileClock
 from kinelex.project.problems import Problems
 
 
@@ -68,6 +70,29 @@ def examples_in(
             f"Of those seen together in {listing(crowded, 3)}, used only the main one. --person picks another, or all."
         )
     return examples
+
+
+def marks_of_examples(file: str, examples: list[Example], everybody: list[Recording]) -> list[Mark]:
+    """What a label table would say of the timed examples in one file. It counts frames, so it holds at any --fps.
+
+    A table gives a track to one subject, so it names none if the rows name several.
+    """
+    clock = FileClock(everybody)
+    subjects = {None if take.subject is None else str(take.subject) for take, _ in examples}
+    subject = subjects.pop() if len(subjects) == 1 else None
+    marks = []
+    for take, annotation in examples:
+        person = str(take.person) if len(everybody) > 1 and take.person is not None else None
+        if isinstance(annotation, list) and annotation:
+            spans = [(event.label, clock.frame_at(event.start), clock.frame_at(event.end)) for event in annotation]
+        elif len(examples) == 1 and len(take) == len(everybody[0]):
+            return [Mark(file, str(annotation or BACKGROUND), subject=subject, person=person, place=file)]
+        else:
+            numbers = clock.numbers_of(take).tolist()
+            spans = [(annotation or BACKGROUND, numbers[0], numbers[-1] + 1)]
+        for label, first, stop in spans:
+            marks.append(Mark(file, label, float(first), float(stop), subject, person, in_frames=True, place=file))
+    return marks
 
 
 def without_blanks(annotation: Annotation) -> Annotation:

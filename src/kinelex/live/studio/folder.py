@@ -26,6 +26,7 @@ from kinelex.live.studio.label_store import LabelStore, version_of
 from kinelex.live.studio.labelled_track import LabelledTrack, labelled_bodies
 from kinelex.live.studio.ledger import Ledger
 from kinelex.live.studio.model_files import ModelFiles
+from kinelex.live.studio.own_labels import OwnLabels
 from kinelex.live.studio.revision import Removals, first_marks, revise
 from kinelex.live.studio.trash import Trash
 from kinelex.project.files import SKELETON_FILE
@@ -70,7 +71,7 @@ class Folder:
         self.partial = partial
         self.files = Inventory(self.root)
         ledger = Ledger(self.path(_LEDGER))
-        self.labels = LabelStore(self.files, ledger, tiers)
+        self.labels = LabelStore(self.files, ledger, OwnLabels(self.files, self.reader, partial), tiers)
         self.trash = Trash(self.files, self.labels)
         self.actions = Actions(self.files, self.labels, self.trash)
         self.models = ModelFiles(self.files, ledger)
@@ -108,6 +109,8 @@ class Folder:
 
     def add(self, file: str, take: Recording, events: Sequence[Event], notes: Sequence[str] = ()) -> None:
         """Save a take, all of which is background apart from `events`. Doing it again changes nothing."""
+        if not self.labels.table.exists() and self.labels.editable():
+            self.labels.start_table()  # first, since videos are left out beside a take from another tracker
         self.path(file).parent.mkdir(exist_ok=True)
         self._keep_skeleton(take)
         write_take(take, self.path(file))

@@ -12,12 +12,11 @@ from kinelex.core.event import is_action
 from kinelex.io.labels import Mark, is_background, read_label_table, read_labels, write_labels
 from kinelex.io.labels.boris_export import is_boris_export
 from kinelex.io.labels.editing import LabelEditor
-from kinelex.live.studio.inventory import Inventory, is_readable, stamp
+from kinelex.live.studio.inventory import Inventory, stamp
 from kinelex.live.studio.ledger import Ledger
+from kinelex.live.studio.own_labels import OwnLabels
 from kinelex.project.checks import misspellings
-from kinelex.project.folders import marks_from_folders
 from kinelex.project.outputs import Content, check_outputs, replacing
-from kinelex.project.takes import TAKES
 
 TABLE = "labels.csv"
 _SECOND_TABLE = "labels.tsv"  # where the first is an export from BORIS, which is only read
@@ -31,14 +30,16 @@ class LabelStore:
     files : Inventory
     ledger : Ledger
         It tells whether the table is as the studio left it.
+    own : OwnLabels
     tiers : sequence of str
         Which tiers of the ELAN and BORIS files to use.
     """
 
-    def __init__(self, files: Inventory, ledger: Ledger, tiers: Sequence[str]) -> None:
+    def __init__(self, files: Inventory, ledger: Ledger, own: OwnLabels, tiers: Sequence[str]) -> None:
         self.tiers = tiers
         self._files = files
         self._ledger = ledger
+        self._own = own
         self._table_name = _SECOND_TABLE if _is_export(files.path(TABLE)) else TABLE
         self._imported: list[Mark] = []
         self._imported_from: object = None
@@ -57,14 +58,10 @@ class LabelStore:
         return [mark for mark in self.marks() if mark.file == file]
 
     def editable(self) -> list[Mark]:
-        """The label table; without one, what the folders say, since the first table written will replace them."""
+        """The label table; without any label file, the recordings' own labels, which the first table will replace."""
         if self.table.exists():
             return read_labels(self.table)
-        files = [file for file in self._files.recordings() if file.parent.name != TAKES]
-        in_folders = (file for file in files if file.parent != self._files.root)
-        if self._files.label_files() or not any(map(is_readable, in_folders)):
-            return []
-        return marks_from_folders(self._files.root, files)
+        return [] if self._files.label_files() else self._own.marks()
 
     def imported(self) -> list[Mark]:
         """What the other label files say, such as ELAN's. Each mark's place is its label file."""
@@ -91,7 +88,7 @@ class LabelStore:
             raise KinelexError(f"The labels of {name} are in {source}, which the studio only reads. Change them there.")
 
     def start_table(self, marks: Sequence[Mark] = ()) -> None:
-        """Write the first table, with what the folders say and then `marks`."""
+        """Write the first table, with the recordings' own labels and then `marks`."""
         write_labels(self.table, [*self.editable(), *marks])
         self._ledger.add(self.table)
 
