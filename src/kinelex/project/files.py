@@ -115,11 +115,16 @@ class Reader:
     def track(self, paths: Sequence[Path], workers: Workers = _HERE) -> None:
         """Have the videos among these files tracked, with one progress bar, so that reading them takes no time."""
         if videos := list(filter(is_video, paths)):
-            track_all(videos, self._tracking(videos[0]), workers)
+            track_all(videos, self.tracking(videos[0]), workers)
+
+    def tracking(self, video: Path) -> Tracking:
+        """What a video is searched for."""
+        given, remembered = self._options_for(video)
+        return Knowledge(given, remembered or ReadOptions(), self.precedent).tracking
 
     def is_damaged_video(self, path: Path) -> bool:
         """Whether it is a video of which only a part can be decoded, or none."""
-        return is_video(path) and bool(track_of(path, self._tracking(path)).damage)
+        return is_video(path) and bool(track_of(path, self.tracking(path)).damage)
 
     def chosen(self, tracks: list[Recording]) -> list[Recording]:
         """Those that `person` picks; by default, all."""
@@ -141,10 +146,6 @@ class Reader:
             return options_for(path, self.options, self.remembered)
         bodies = self.together.bodies if isinstance(self.together, Grouping) else 2
         return self.options, replace(remembered, people=min(bodies, MAX_TRACKED))
-
-    def _tracking(self, video: Path) -> Tracking:
-        given, remembered = self._options_for(video)
-        return Knowledge(given, remembered or ReadOptions(), self.precedent).tracking
 
 
 def with_joints(recording: Recording, patterns: Sequence[str]) -> Recording:

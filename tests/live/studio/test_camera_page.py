@@ -23,7 +23,7 @@ from kinelex.live.camera import TrackerFiles
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 expect.set_options(timeout=30_000)
 
-PATIENCE = 600_000  # ms; without a graphics card, a picture takes half a second
+PATIENCE = 180_000  # ms, for starting a tracker or for training on a busy machine
 RATE = 10
 SIZE = {"width": 360, "height": 640}
 # The sample's frames for standing still, and for leaning over on one leg and back.
@@ -108,7 +108,7 @@ def test_one_button_starts_the_camera_and_only_joints_leave_the_page(page, open_
     page.get_by_label(target, exact=True).check()
     page.click("#start-camera")
     expect(page.locator("#source")).to_have_text("Camera", timeout=PATIENCE)
-    page.locator("#stop-camera").dispatch_event("click")
+    page.click("#stop-camera")
     expect(page.locator("#source")).not_to_have_text("Camera")
     assert page.locator("#picture").evaluate("video => video.srcObject") is None
     expect(page.locator("#notices li")).to_have_count(0)
@@ -174,8 +174,8 @@ def test_models_pass_between_the_page_and_videos(page, folder, open_studio, trac
     page.evaluate("frames => film.push(...frames)", FILM)
     expect(page.locator("#events .name")).to_have_text(["lean"] * 3, timeout=PATIENCE)  # by the video's model
     page.click("#stop")
-    page.locator("#stop-camera").dispatch_event("click")
     expect(page.locator(".segment")).to_have_text(["lean"] * 3)
+    page.click("#stop-camera")  # while the take is under review
 
     # The same joints are in the same places, in all three axes: the video's y and z are the page's, turned over.
     take = folder.open("takes/take-001.csv").recording

@@ -1,6 +1,7 @@
 """Reviewing and labelling, in headless Chromium."""
 
 import shutil
+import threading
 
 import numpy as np
 import pytest
@@ -220,6 +221,33 @@ def test_the_skeleton_is_played_over_its_video(page, folder, samples, open_studi
         pass
     assert place == pytest.approx([0.3, 0.2], abs=0.02)
     assert page.locator("#video").evaluate("video => video.currentTime") == pytest.approx(0.5)
+
+
+def test_other_work_goes_on_while_a_video_is_tracked(page, folder, samples, open_studio, monkeypatch):
+    begun = threading.Event()
+    may_end = threading.Event()
+
+    def slow_tracker(video, tracking):
+        begun.set()
+        may_end.wait(60)
+        raise kx.KinelexError("The tracker gave up.")
+
+    monkeypatch.setattr("kinelex.live.studio.library.track_of", slow_tracker)
+    monkeypatch.setenv("KINELEX_CACHE", str(folder.path(".cache")))
+    shutil.copy(samples / "video" / "balancing.mp4", folder.path("new.mp4"))
+    poses = np.random.default_rng(0).uniform(0, 500, (50, 33, 3))
+    take = kx.Recording(poses, kx.Skeleton.named("mediapipe-pose"), 10)
+    folder.add("takes/take-002.csv", take, [kx.Event("bow", 1, 2), kx.Event("bow", 3, 4)])
+    review(page, open_studio())
+    page.click(".take[value='new.mp4']")
+    assert begun.wait(30)
+    page.click(".take[value='takes/take-002.csv']")
+    with saved(page):
+        page.click("#delete-segment")
+    assert bounds(folder) == [("bow", 3, 4)]
+    page.click(".take[value='new.mp4']")
+    may_end.set()
+    expect(page.locator("#opening-text")).to_have_text("The tracker gave up.")
 
 
 def test_a_phone_has_room_for_the_label_and_no_sideways_scrolling(page, filled, open_studio):

@@ -28,6 +28,11 @@ def track_of(video: Path, tracking: Tracking) -> VideoTrack:
         return _track(video, tracking, place, advance)
 
 
+def is_tracked(video: Path, tracking: Tracking) -> bool:
+    """Whether the cache has a video's track."""
+    return cache.place_of(video, tracking).exists()
+
+
 def track_all(paths: Iterable[Path], tracking: Tracking, workers: Workers) -> None:
     """Bring the tracks of many videos into the cache. What is wrong with a video is told when it is read.
 

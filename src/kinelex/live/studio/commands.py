@@ -27,6 +27,8 @@ async def run(studio: Studio, command: str, values: Message) -> Message | None:
             await _record(studio, label, values.get("kind"), countdown, seconds)
         case "stop", _:
             studio.recorder.stop()
+        case "track", {"file": str(file)}:
+            await library.track(file)
         case "take", {"file": str(file)}:
             return await library.read(playback.for_review, folder, studio.proposals, file)
         case "poses", {"file": str(file), "start": start, "end": end}:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from kinelex.core.errors import KinelexError
+from kinelex.io.video.files import is_video
+from kinelex.io.video.tracks import is_tracked, track_of
 from kinelex.live.studio.folder import Folder
 from kinelex.live.studio.listing import Listing
 from kinelex.live.studio.notices import Notices
@@ -33,6 +35,7 @@ class Library:
         self.listing = Listing.of(folder)
         self._notices = notices
         self._turn = asyncio.Lock()
+        self._tracker = asyncio.Lock()
         self._watched_at = 0.0
         self._fault: str | None = None  # why the folder cannot be listed
 
@@ -47,6 +50,16 @@ class Library:
             return await self.read(work, *arguments)
         finally:
             await self.refresh()
+
+    async def track(self, file: str) -> None:
+        """Have a recording tracked, if it is a video. That may take minutes, so only other videos wait for it."""
+        video = await self.read(self.folder.files.locate, file)
+        if not is_video(video):
+            return
+        tracking = self.folder.reader.for_folder(self.folder.root).tracking(video)
+        if not await asyncio.to_thread(is_tracked, video, tracking):
+            async with self._tracker:
+                await asyncio.to_thread(track_of, video, tracking)
 
     async def refresh(self) -> None:
         """List the folder again. If that fails, the last good listing stays until the fault is mended."""

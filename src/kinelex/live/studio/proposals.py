@@ -88,6 +88,7 @@ class Proposals:
             while waiting:
                 file = waiting[0]
                 try:
+                    await self._library.track(file)
                     made[file] = await self._library.read(self._proposal, model, file)
                 except (KinelexError, OSError) as error:
                     self._faults[file] = explanation(error)

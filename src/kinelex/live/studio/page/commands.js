@@ -5,9 +5,9 @@ import { notify } from "./notices.js";
 let queue = Promise.resolve();
 
 /** The JSON at one of the server's addresses, with `values` posted if given. A refusal is thrown, with its reason. */
-export async function request(path, values) {
+export async function request(path, values, signal) {
   const post = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(values) };
-  const response = await fetch(path, values && post).catch(() => {
+  const response = await fetch(path, { ...(values && post), signal }).catch(() => {
     throw new Error("The studio is not running. Start it again with: kinelex studio");
   });
   if (!response.ok) throw new Error(await response.text());

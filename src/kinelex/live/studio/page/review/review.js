@@ -14,6 +14,7 @@ const editor = new Editor(() => (take.proposed ? drafts.set(take.file, editor.an
 const drafts = new Map(); // the corrected proposals that have not been accepted, by file
 let wanted; // the file that is open, or on its way
 let take = null; // what the server said of it
+let tracking = new AbortController(); // of the wait for that file's video
 let busy = 0; // requests on their way, after which the labels may be others
 
 const entryOf = (file) => [...state.takes, ...state.unlabelled].find((entry) => entry.file === file);
@@ -26,8 +27,12 @@ export async function open(file, { label, play = false } = {}) {
   $("show-review").disabled = !file;
   dispatchEvent(new Event("takechange"));
   show(null, `Opening ${file}…${entryOf(file)?.video ? FIRST_TRACKING : ""}`);
+  tracking.abort(); // a browser has only a few connections
+  const { signal } = (tracking = new AbortController());
   if (!file) return setMode("live");
   try {
+    // Out of turn, so that other commands do not wait for it.
+    if (entryOf(file)?.video) await request("api/track", { file }, signal);
     const loaded = await ask("take", () => ({ file }));
     if (wanted !== file) return;
     show(loaded);
@@ -40,7 +45,7 @@ export async function open(file, { label, play = false } = {}) {
     player.seek(!first ? loaded.start : playing ? first.start : (first.start + first.end) / 2);
     if (playing) player.play();
   } catch (error) {
-    if (wanted === file) show(null, error.message, true);
+    if (!signal.aborted) show(null, error.message, true);
   }
 }
 
