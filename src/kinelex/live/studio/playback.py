@@ -83,9 +83,7 @@ def _placement(folder: Folder, file: str, take: Recording) -> Message | None:
     found = backdrop(Scene.of([take]), [take], video, video, folder.reader.options.mirrored) if video else None
     if found is None:
         return None
-    axes = [
-        {"sign": math.copysign(1, axis["factor"]), "from_far_edge": axis["from_far_edge"]} for axis in found["axes"]
-    ]
+    axes = [axis | {"factor": math.copysign(1, axis["factor"]), "offset": 0} for axis in found["axes"]]  # not packed
     return {"axes": axes, "in_fractions": bool(found["in_fractions"])}
 
 

@@ -94,7 +94,8 @@ async def _keep_up_to_date(socket: WebSocket, studio: Studio) -> None:
 
 def _assets() -> list[Route]:
     """A route for each of the page's own files, so that no address becomes a path."""
-    assets = {"/": _PAGE / "index.html", "/draw.js": _PAGE.parents[2] / "plot" / "draw.js"}
+    assets = {"/": _PAGE / "index.html"}
+    assets |= {f"/{name}": _PAGE.parents[2] / "plot" / name for name in ("draw.js", "footage.js")}
     for prefix, folder in {"page": _PAGE, "camera": SCRIPTS}.items():
         files = (path for path in folder.rglob("*") if path.suffix in _TYPES)
         assets |= {f"/{prefix}/{path.relative_to(folder).as_posix()}": path for path in files}

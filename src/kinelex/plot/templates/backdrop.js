@@ -1,34 +1,22 @@
 "use strict";
 
 /** The video behind a scene (see backdrop.py), and the box that turns it off. `redraw` is told of each change. */
-class Backdrop {
-  constructor(element, { axes, in_fractions: inFractions }, redraw) {
-    const video = element.querySelector("video");
-    Object.assign(this, { video, axes, inFractions, box: element.querySelector(".with-video") });
-    const check = () => {
-      // A browser that can decode only the sound reports no error.
-      const unplayable = Boolean(video.error) || (video.readyState > 0 && !video.videoWidth);
-      element.querySelector(".unplayable").hidden = !unplayable;
-      this.box.parentElement.hidden = unplayable;
-    };
-    for (const name of ["error", "loadeddata", "seeked"]) video.addEventListener(name, () => (check(), redraw()));
+class Backdrop extends Footage {
+  constructor(element, placement, redraw) {
+    super(element.querySelector("video"), redraw);
+    this.placement = placement;
+    this.box = element.querySelector(".with-video");
     this.box.onchange = redraw;
-    check();
-    const presented = (_, { mediaTime }) => {
-      this.pictureTime = mediaTime;
-      redraw();
-      video.requestVideoFrameCallback(presented);
+    const check = () => {
+      element.querySelector(".unplayable").hidden = !this.unplayable;
+      this.box.parentElement.hidden = this.unplayable;
     };
-    video.requestVideoFrameCallback?.(presented);
-  }
-
-  /** The time for which to draw the skeleton: that of the picture at hand, which lags on a busy machine. */
-  timeShown(time) {
-    return this.leads || (this.shown && this.video.seeking) ? (this.pictureTime ?? time) : time;
+    for (const name of ["error", "loadeddata"]) this.video.addEventListener(name, check);
+    check();
   }
 
   get shown() {
-    return this.box.checked && this.video.videoWidth > 0 && !this.video.error;
+    return this.box.checked && super.shown;
   }
 
   /** Whether the video is under way, and so keeps the time. */
@@ -53,9 +41,6 @@ class Backdrop {
 
   /** A person with their packed pose in fractions of the picture. */
   placed(person) {
-    const sides = this.inFractions ? [1, 1] : [this.video.videoWidth, this.video.videoHeight];
-    const place = (point) =>
-      this.axes.map((axis, at) => (axis.factor * point[at] + axis.offset) / sides[at] + Number(axis.from_far_edge));
-    return { ...person, pose: person.pose.map((point) => point && place(point)) };
+    return { ...person, pose: person.pose.map((point) => point && this.inPicture(point)) };
   }
 }

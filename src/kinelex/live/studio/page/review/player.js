@@ -87,7 +87,7 @@ export class Player {
 
   #drawBodies(colour) {
     const film = this.#film;
-    const pose = film.shown ? this.#pose?.map((point) => point && film.placed(this.#view.upright(point))) : this.#pose;
+    const pose = film.shown ? this.#pose?.map((point) => point && film.inPicture(this.#view.upright(point))) : this.#pose;
     const figures = pose ? figuresOf(pose, this.#take, colour) : [];
     film.video.hidden = !film.shown;
     if (film.shown) this.#view.drawOver(film.video, figures);
