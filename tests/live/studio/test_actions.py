@@ -64,6 +64,14 @@ def test_the_command_line_trains_with_what_the_cards_chose_unless_told_otherwise
     assert (other.kinds_["wave"], other.sensitivity) == ("gesture", {"wave": 0.7, "squat": 0.4})
 
 
+def test_evaluation_heeds_the_cards_even_for_an_action_that_a_fold_lacks(filled, takes, kinelex):
+    filled.add(filled.new_name(), takes.recordings[0].between(0, 6), [kx.Event("wave", 1, 3)])
+    filled.actions.choose("squat", "kinds", "state")
+    filled.actions.choose("squat", "sensitivity", 0.2)
+    result = kinelex("evaluate", filled.root, "--folds", 2)
+    assert result.status == 0 and "the studio's --kind squat=state" in result.err
+
+
 def test_choices_yield_to_a_value_for_all_and_pass_over_a_method_that_lacks_them():
     chosen = {"sensitivity": {"wave": 0.7}, "kinds": {"wave": "state"}}
     detector = configure(kx.Detector(), {"sensitivity": 0.3, "kinds": None}, chosen)
