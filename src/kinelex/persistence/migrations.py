@@ -157,6 +157,7 @@ def _recognizer(old: Document) -> Document:
         "calibration": {
             "inverse_temperature": confidence["sharpness"],
             "threshold": confidence["threshold"],
+            "wary_threshold": confidence["threshold"],
             "least_amplitude": confidence["least_sway"],
             "usual_shapes": any_shape,
             "strictness": any_shape,
@@ -189,7 +190,7 @@ def _detector(old: Document) -> Document:
         },
         "form": _no_form(len(old["classes_"]), len(old["layout_"]["skeleton"]["joints"])),
         "swinging": np.zeros_like(old["held_"]),
-        "familiar": old["threshold_"],
+        "familiar": np.full(len(old["classes_"]), old["threshold_"]),
         "only": None,
         "swing": {
             "smoothing": 0.08,
@@ -226,7 +227,6 @@ def _detector(old: Document) -> Document:
         "verdict": {
             "doubt": 0.2,
             "by_familiarity": 3.0,
-            "caution": 0.0,
             "by_belief": 1.5,
             "usual_belief": 0.8,
             "wariness": 0.0,

@@ -141,6 +141,7 @@ MODEL.records["recognizer"] = Record(
         Calibration,
         inverse_temperature=NUMBER,
         threshold=NUMBER,
+        wary_threshold=NUMBER,
         least_amplitude=floats("classes"),
         usual_shapes=floats("classes, spans"),
         strictness=floats("classes, spans"),
@@ -211,7 +212,7 @@ MODEL.records["detector"] = Record(
     swinging=flags("classes"),
     durations=floats("classes, 2"),
     form=FORM,
-    familiar=NUMBER,
+    familiar=floats("classes"),
     sensitivity=SETTING,
     lookahead=NUMBER,
     only=SETTING,
@@ -232,7 +233,7 @@ MODEL.records["detector"] = Record(
     ),
     verdict=Record(
         VerdictConstants,
-        **numbers("doubt by_familiarity caution by_belief usual_belief wariness evidence shown long still"),
+        **numbers("doubt by_familiarity by_belief usual_belief wariness evidence shown long still"),
         **numbers("expected borrowed by_expectation"),
     ),
 )

@@ -55,9 +55,8 @@ class VerdictConstants(NamedTuple):
 
     doubt: float = 0.2  # added to the beliefs when they are weighed with the recogniser's probabilities
     by_familiarity: float = 6.0  # a score's log odds, for each unit of familiarity above the threshold
-    caution: float = 0.06  # familiarity that a gesture needs beyond it, since a stream offers so many likely ones
     by_belief: float = 1.0  # and for each unit of belief above the usual one
-    usual_belief: float = 0.85
+    usual_belief: float = 0.8
     wariness: float = 0.0  # taken off the log odds of a belief that the recogniser does not check
     evidence: float = 1.0  # seconds of a state under way that are judged, at most
     shown: float = 0.4  # the least belief in an action under way that is shown
@@ -65,7 +64,7 @@ class VerdictConstants(NamedTuple):
     still: float = 0.3  # of the action's highest speed
     expected: float = 1000.0  # how much likelier an action is when the caller says that only it can occur
     borrowed: float = 3.0  # and what it gains from each phase of the others, which may be the same one from elsewhere
-    by_expectation: float = 2.0  # and the log odds that its score gains
+    by_expectation: float = 3.0  # and the log odds that its score gains
 
 
 EXHAUSTIVE_SEARCH = SearchConstants(rarity=0.25)  # where no background is there to be outweighed
@@ -87,7 +86,7 @@ MADE_UP = 300  # movements
 NEAR_MISS = 0.1  # the familiarity above the recogniser's threshold up to which one counts as untaught
 UNTAUGHT = 0.6  # how often they are drawn, beside 1 for all that was recorded
 WARINESS = 1.6  # the `wariness` of a model without any real background
-AMPLE = 120.0  # seconds of it at which those two are halved
+AMPLE = 300.0  # seconds of it by which those two have fallen to 0
 
 # Joining segments into synthetic streams.
 TEMPO = 0.3  # the standard deviation of a segment's log speed
@@ -121,4 +120,4 @@ LEARNING_RATE = 3e-3
 WEIGHT_DECAY = 0.1
 DROPOUT = 0.1
 RESTARTS = 0.1  # how often a stream of the batch forgets, as at its start
-STRICT = 0.3  # a learnt threshold counts by half above this: examples that alike say little about new performances
+STRICT = 0.4  # a learnt threshold counts by half above this: examples that alike say little about new performances

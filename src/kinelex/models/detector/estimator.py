@@ -110,15 +110,18 @@ class Detector(ActionDetector[DetectorModel]):
         clips = corpus.clips()
         segments = Segments.of(corpus, labels, layout, self.kinds)
         kinds = segments.kinds
-        if not kinds.exhaustive:
+        if segments.scarcity:
             segments = segments.with_untaught(untaught_movements(clips, segments, recognizer.model_, random))
         lag = round(constants.LAG * segments.rate)
-        features, network, shares = _train(StreamSampler(segments, recognizer.mirrored_, random, constants.SETS), lag)
+        sampler = StreamSampler(segments, recognizer.mirrored_, random, constants.SETS)
+        features, network, shares = _train(sampler, lag)
 
         form = learn_form(clips, labels, layout, segments.rate, recognizer.mirrored_, kinds.states)
         # A clip can show a gesture or a pose, but only a chance part of a state that moves.
         checked = (kinds.held | ~kinds.states) & (not kinds.exhaustive)
-        familiar = min(recognizer.threshold_, (recognizer.threshold_ + constants.STRICT) / 2)
+        # A stream offers many stretches that only resemble a gesture, so it asks for more than a clip does.
+        familiar = np.where(kinds.states, recognizer.threshold_, recognizer.model_.calibration.wary_threshold)
+        familiar = np.minimum(familiar, (familiar + constants.STRICT) / 2)
         search = constants.EXHAUSTIVE_SEARCH if kinds.exhaustive else constants.SearchConstants()
         verdict = constants.VerdictConstants(wariness=constants.WARINESS * segments.scarcity)
         return DetectorModel(

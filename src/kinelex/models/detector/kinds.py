@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from kinelex.core.arrays import Bools, Floats, Labels
 from kinelex.core.corpus import Corpus
@@ -20,6 +21,7 @@ KindChoices = str | Mapping[Any, str]
 
 _EXAMPLES = 30  # of each label that are looked at
 _RATE = 10.0  # ticks a second
+_SMOOTHING = 0.08  # seconds
 _LONGEST_GESTURE = 20.0  # seconds
 _LONGEST_PAUSE = 4.0  # seconds for which a gesture usually stands still, at most
 _BRIEF = 4.0  # seconds; a few examples as short as this, that differ, are more likely loose gestures than a state
@@ -32,6 +34,7 @@ _WAVES = 4  # half-cycles in the quickest part of such a course
 _AGREEMENT_A_SECOND = 0.05  # that a gesture needs, by its usual length: what is brief has no time to be a state
 _AGREEMENTS = (0.1, 0.4)  # the least and the most that it needs
 _BY_CHANCE = 0.35  # of a lone example's movement, about this much is slow even without a course
+_TREMOR = 0.15  # with less than this, an example only shakes
 _CLEAR_COURSE = 0.2  # the mean agreement that it needs among exhaustive labels, which are mostly states
 
 
@@ -102,12 +105,13 @@ def _lasts(examples: list[Postures], layout: Layout, adjoining: bool) -> bool:
     seconds = np.median([len(each.joints) for each in examples]) / _RATE
     if seconds > _LONGEST_GESTURE or np.median([_pause(each) for each in examples]) > _LONGEST_PAUSE:
         return True
-    if seconds < _BRIEF and len(examples) < _ENOUGH_EXAMPLES and not adjoining:
-        return False
     courses = np.array([_course(movement) for movement in _movements(examples, layout)])
+    slow_share = np.median((courses**2).sum(axis=1))
     needed = np.clip(_AGREEMENT_A_SECOND * seconds, *_AGREEMENTS)
+    if seconds < _BRIEF and len(examples) < _ENOUGH_EXAMPLES and not adjoining:
+        return bool(slow_share < _TREMOR)
     if len(courses) == 1:
-        return bool(courses[0] @ courses[0] - _BY_CHANCE < needed)
+        return bool(slow_share - _BY_CHANCE < needed)
     agreements = (courses @ courses.T)[~np.eye(len(courses), dtype=bool)].reshape(len(courses), -1)
     # Only some of the others need agree, since a gesture may be done on either side or be seen from several.
     with_some = np.median(np.quantile(agreements, 0.75, axis=1))
@@ -115,7 +119,9 @@ def _lasts(examples: list[Postures], layout: Layout, adjoining: bool) -> bool:
 
 
 def _positions(postures: Postures) -> Floats:
-    return np.nan_to_num(postures.joints) + postures.travel()
+    """Smoothed, since a tracker's jitter is no movement."""
+    positions = np.nan_to_num(postures.joints) + postures.travel()
+    return np.asarray(gaussian_filter1d(positions, _SMOOTHING * _RATE, axis=0))
 
 
 def _spread(positions: Floats) -> float:

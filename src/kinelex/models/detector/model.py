@@ -54,7 +54,7 @@ class DetectorModel(StreamModel):
     swinging: Bools  # (classes,): which go out and come back
     durations: Floats  # (classes, 2): the mean and spread of each action's log length in ticks
     form: Form
-    familiar: float  # the recogniser's familiarity at which a candidate is as likely as not
+    familiar: Floats  # (classes,): the recogniser's familiarity at which a candidate is as likely as not
     sensitivity: Sensitivity
     lookahead: LateLookahead
     only: Only

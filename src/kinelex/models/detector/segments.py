@@ -84,9 +84,9 @@ class Segments:
 
     @property
     def scarcity(self) -> float:
-        """From 1 without any recorded background, to near 0 with plenty or with no need of it."""
+        """From 1 without any recorded background, to 0 with plenty or with no need of it."""
         seconds = self.lengths[(self.targets == BACKGROUND) & ~self.made_up].sum() / self.rate
-        return 0.0 if self.kinds.exhaustive else float(AMPLE / (AMPLE + seconds))
+        return 0.0 if self.kinds.exhaustive else float(max(0, 1 - seconds / AMPLE))
 
     @property
     def classes(self) -> int:

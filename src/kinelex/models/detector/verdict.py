@@ -19,7 +19,7 @@ class Judge(NamedTuple):
     rate: float
     states: Bools
     durations: Floats
-    familiar: float
+    familiar: Floats
     expected: Bools | None
     constants: VerdictConstants
 
@@ -34,8 +34,7 @@ class Judge(NamedTuple):
         named = int((probabilities * priors).argmax())
         if self.states[named] != self.states[target]:  # its bounds were found for the other kind
             return target, 0.0
-        needed = self.familiar + (0 if self.states[named] else constants.caution)
-        odds = constants.by_familiarity * (familiarity - needed)
+        odds = constants.by_familiarity * (familiarity - self.familiar[named])
         odds += constants.by_belief * (beliefs[named] - constants.usual_belief)
         odds += constants.by_expectation * (self.expected is not None)
         return named, float(0.5 + 0.5 * np.tanh(odds / 2))

@@ -33,7 +33,7 @@ def learn_calibration(
     smallest = np.array([np.quantile(clips.amplitudes[clips.targets == target], 0.1) for target in range(classes)])
     least_amplitude = np.minimum(smallest / 3 - constants.STANDING_AMPLITUDE, constants.CLEAR_AMPLITUDE)
     usual = constants.USUAL_INVERSE_TEMPERATURE / (1 + 0.7 * scarcity)  # likenesses differ less than scores
-    calibration = Calibration(usual, -np.inf, least_amplitude, *_usual_shapes(clips, made_up_shapes), scarcity)
+    calibration = Calibration(usual, -np.inf, -np.inf, least_amplitude, *_usual_shapes(clips, made_up_shapes), scarcity)
     if covered:
         scores, likeness = np.hsplit(readout.held_out[:, :-1], 2)
         found = _inverse_temperature(scores + calibration.likeness_weight * likeness, held_out.targets)
@@ -42,16 +42,17 @@ def learn_calibration(
     if not reject:
         return calibration
 
-    threshold = _usual_familiarity(readout) + constants.USUAL_SPREAD * ndtri(reject)
+    rejects = np.array([reject, 1 - (1 - reject) ** 2])
+    thresholds = _usual_familiarity(readout) + constants.USUAL_SPREAD * ndtri(rejects)
     if covered:
         _, familiarity = calibrated(
             readout.held_out, held_out.nearest, held_out.amplitudes, held_out.shapes, calibration
         )
         # However alike the teachers or their takes are, a new person will differ.
-        ceiling = constants.BEST_FAMILIARITY + constants.STRANGERS_SPREAD * ndtri(reject) if strangers else threshold
-        found = min(float(np.quantile(familiarity, reject, method="weibull")), ceiling)
-        threshold += covered * (found - threshold)
-    return calibration._replace(threshold=float(threshold))
+        ceilings = constants.BEST_FAMILIARITY + constants.STRANGERS_SPREAD * ndtri(rejects) if strangers else thresholds
+        found = np.minimum(np.quantile(familiarity, rejects, method="weibull"), ceilings)
+        thresholds += covered * (found - thresholds)
+    return calibration._replace(threshold=float(thresholds[0]), wary_threshold=float(thresholds[1]))
 
 
 def _usual_familiarity(readout: Readout) -> float:

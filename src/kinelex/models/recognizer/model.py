@@ -27,6 +27,7 @@ class Calibration(NamedTuple):
 
     inverse_temperature: float  # the scale of scores in the softmax
     threshold: float  # the least familiarity of a taught action
+    wary_threshold: float  # that for about twice the `reject`
     least_amplitude: Floats  # (classes,): a clip that moves less than this is too still to be that class
     usual_shapes: Floats  # (classes, spans)
     strictness: Floats  # (classes, spans): 1 / their standard deviations, or 0 for a span that may be anything
