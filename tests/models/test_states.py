@@ -150,3 +150,48 @@ def test_distance_and_facing_between_bodies_count_and_their_order_does_not(mice)
     frames = np.stack([body.positions for body in bodies], axis=1)
     pushed = [stream.push(random.permutation(frame), time) for frame, time in zip(frames, group.times, strict=True)]
     assert [event for some in pushed for event in some] + stream.flush() == events
+
+
+@pytest.mark.parametrize("background", [False, True])
+def test_a_state_outlasts_a_fight_in_which_everybody_vanishes(background):
+    order = ["apart", "meet", "follow", "meet", "apart", "follow"] * 3
+    seconds = np.random.default_rng(0).uniform(2, 12, len(order))
+    bodies, events = arena(list(zip(order, seconds, strict=True)), 0)
+    events = [event for event in events if not (background and event.label == "apart")]
+    detector = kx.Detector().fit([kx.together(bodies)], [events])
+
+    group = kx.together(arena([("follow", 12), ("meet", 20)], 9)[0])
+    group.positions[4 * FPS : 8 * FPS] = group.positions[18 * FPS : 24 * FPS] = group.positions[29 * FPS :] = np.nan
+    found = detector.detect(group)
+    assert [event.label for event in found] == ["follow", "meet"]
+    assert found[-1].end == pytest.approx(29 if background else 32, abs=0.4)
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+def test_an_animal_without_a_heading_is_known_whichever_way_it_points(dims):
+    skeleton = kx.Skeleton(["nose", "neck", "hip"], [("neck", "nose"), ("neck", "hip")])
+
+    def animal(label, angle):
+        points = np.tile(np.array([1, 0, -2], complex), (20 * FPS, 1))
+        points[:, 0] += 0.5j * np.sin(np.arange(len(points)) * 0.8) * (label == "groom")
+        points += 0.2 * np.arange(len(points))[:, None] * (label == "run")
+        turned = points * np.exp(1j * angle)
+        positions = np.dstack([turned.real, turned.imag, 0 * turned.real])[..., :dims]
+        positions += np.random.default_rng(0).normal(9, 0.02, positions.shape)
+        return kx.Recording(positions, skeleton, FPS, up=None if dims == 2 else "z")
+
+    detector = kx.Detector(kinds={"groom": "state", "run": "state"})
+    detector.fit([animal("groom", 0), animal("run", 0)], ["groom", "run"])
+    for label, angle in [("groom", 1), ("groom", 3), ("run", 2), ("run", 4.5)]:
+        assert [event.label for event in detector.detect(animal(label, angle))] == [label]
+
+
+def test_labels_in_bins_of_a_second_are_states_and_hidden_time_is_no_background():
+    script = [("stand", 6), ("march", 9), ("cross", 5), ("march", 4), ("cross", 8), ("stand", 7), ("march", 5)] * 2
+    recording, events = acted(script)
+    recording.positions[15 * FPS : 20 * FPS] = np.nan
+    bins = [kx.Event(event.label, at, at + 1) for event in events for at in np.arange(event.start, event.end)]
+    with pytest.warns(kx.KinelexWarning, match="nobody is seen"):
+        model = kx.Detector().fit([recording], [bins]).model_
+    assert model.exhaustive
+    assert set(model.kinds.values()) == {"state"}

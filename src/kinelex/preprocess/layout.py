@@ -1,7 +1,7 @@
 """Bringing recordings from any tracker into the joints and axes that a model was trained on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,9 +14,11 @@ from kinelex.core.recording import Recording, check_up
 from kinelex.core.skeleton import Skeleton
 from kinelex.preprocess.gaps import fill_gaps
 from kinelex.preprocess.glitches import drop_glitches
+from kinelex.preprocess.heading import with_long_axis
 from kinelex.preprocess.ordering import in_order
 
 ABSENCE = 2.0  # seconds without any joint, after which the person has left
+_SAMPLE = 30  # recordings, and frames of each, in which a long axis is looked for
 
 # Rotations that bring each convention to y up, as the signed source axis (from 1) of each new axis.
 UPRIGHT = {
@@ -113,7 +115,17 @@ class Layout:
         if unseen:
             note(f"Left out the joints that were never seen: {listing(unseen, 40)}.")
         skeleton = first.skeleton.subset(joint for joint in shared if joint not in unseen)
-        return cls(skeleton, min(recording.dims for recording in recordings), first.up, first.skeleton, first.dims)
+        layout = cls(skeleton, min(recording.dims for recording in recordings), first.up, first.skeleton, first.dims)
+        return layout._with_heading(recordings)
+
+    def _with_heading(self, recordings: Sequence[Recording]) -> "Layout":
+        """A body that is free to turn needs a facing. A hand does not get one: where it points is often the sign."""
+        free_to_turn = self.dims == 3 or self.up is None
+        if not free_to_turn or len(self.facing_pairs) or any("wrist" in joint for joint in self.source.joints):
+            return self
+        sample = recordings[:: 1 + len(recordings) // _SAMPLE]
+        poses = [adapt(each.positions[:: 1 + len(each) // _SAMPLE].copy(), *self.adapter_for(each)) for each in sample]
+        return replace(self, skeleton=with_long_axis(self.skeleton, np.concatenate(poses)))
 
     @property
     def facing_pairs(self) -> Ints:

@@ -75,7 +75,7 @@ FEWEST_STATE_TICKS = 3
 MARGIN = 1.5  # seconds on each side of an action that stay with it
 LONGEST_PIECE = 4.0  # seconds of a state or of background in one segment
 SHORTEST_POSE = 2.0  # seconds
-EXHAUSTIVE_ABSENCE = 10.0  # seconds without anybody that a label is carried across, where there is always one
+PATIENT_ABSENCE = 10.0  # seconds without anybody that a state outlasts, in a group or with exhaustive labels
 LONGEST_ABSENCE = 60.0
 
 # An action swings if it goes out and comes back, and this share of its path lies along that one direction.
@@ -96,7 +96,7 @@ PAUSES = 0.15  # the share of segments that stop for a while in the middle
 RESTS = 0.5  # of trimmed clips that get a rest before, and after
 IDLERS = 0.05  # of segments, but for those of poses, that are replaced by somebody standing still
 LOST_JOINTS = 0.05  # of a group's joints that are hidden, for a second at a time
-LOST_BODIES = 0.04  # and of its bodies, for three
+LOST_BODIES = 0.08  # and of its bodies, for four
 VANISHINGS = 0.2  # of standstills in which the tracker sees nobody
 FOLLOWING = 0.85  # how often a segment is followed as recorded
 CHAINING = 0.3  # and from one gesture to the next, unless the labels are exhaustive

@@ -38,11 +38,13 @@ class PhaseDecoder:
         self._frames = np.zeros((search.memory, len(judge.layout.skeleton), judge.layout.dims), np.float32)
         self._probabilities = np.zeros((search.memory, 1 + len(judge.states) * PHASES), np.float32)
         self._ticks = self._reported = 0
+        self._unseen = 0  # how many of the latest ticks show nobody
         self._confirmed: Detection | None = None  # the state under way, once it is sure to become an event
         self._doubted = 0  # a state is judged only on what came after this, since it was found wanting before
 
     def advance(self, frames: Floats, seen: Bools) -> list[Detection]:
         self._ticks += len(frames)
+        self._unseen = 0 if seen[-1, 0] else _unseen_since(seen, self._unseen)
         return self._decode(frames, *self._observer.advance(frames, seen))
 
     def finish(self) -> list[Detection]:
@@ -50,7 +52,8 @@ class PhaseDecoder:
         detections = self._decode(last.repeat(self._observer.lag, axis=0), *self._observer.finish())
         self._search.wind_up()
         rest = np.eye(1, self._probabilities.shape[1], dtype=np.float32).repeat(4 * PHASES, axis=0)
-        return detections + self._decode(last.repeat(len(rest), axis=0), rest, np.zeros(len(rest)))
+        detections += self._decode(last.repeat(len(rest), axis=0), rest, np.zeros(len(rest)))
+        return [self._in_sight(detection) for detection in detections]
 
     def current(self) -> Detection | None:
         thresholds, reported, *_ = self._admission
@@ -129,11 +132,23 @@ class PhaseDecoder:
         passes = thresholds[target] < 1 if exhaustive else thresholds[target] < score
         return Detection(target, first, stop, score, now - 1) if passes else None
 
+    def _in_sight(self, detection: Detection) -> Detection:
+        """A state that was waiting for somebody to come back ends when they were last seen."""
+        if self._admission.exhaustive or not self._judge.states[detection.target]:
+            return detection
+        return detection._replace(stop=max(min(detection.stop, self._ticks - self._unseen), detection.first + 1))
+
     def _bounds(self, start: int, end: int) -> tuple[int, int]:
         """The `first` and `stop` of a candidate. Where there is always a label, it begins as the last one ended."""
         lag = self._observer.lag
         first = self._reported if self._admission.exhaustive else max(start - lag, self._reported)
         return first, min(end - lag, self._ticks)
+
+
+def _unseen_since(seen: Bools, before: int) -> int:
+    """How many of the latest ticks show nobody, given that count `before` this block."""
+    present = np.flatnonzero(seen.any(axis=1))
+    return len(seen) - 1 - int(present[-1]) if len(present) else before + len(seen)
 
 
 @kernel

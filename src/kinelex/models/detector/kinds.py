@@ -8,8 +8,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from kinelex.core.arrays import Bools, Floats, Labels
-from kinelex.core.corpus import Corpus
+from kinelex.core.corpus import Corpus, frames_within
 from kinelex.core.errors import KinelexError, listing
+from kinelex.core.event import Event
 from kinelex.core.recording import Recording
 from kinelex.descriptors.group import GroupFeatures
 from kinelex.models.stream import GESTURE, STATE, check_labels
@@ -22,11 +23,14 @@ KindChoices = str | Mapping[Any, str]
 _EXAMPLES = 30  # of each label that are looked at
 _RATE = 10.0  # ticks a second
 _SMOOTHING = 0.08  # seconds
+_STRIDE = 0.3  # seconds of travel that count like a joint's place
 _LONGEST_GESTURE = 20.0  # seconds
 _LONGEST_PAUSE = 4.0  # seconds for which a gesture usually stands still, at most
 _BRIEF = 4.0  # seconds; a few examples as short as this, that differ, are more likely loose gestures than a state
 _ENOUGH_EXAMPLES = 10
+_VARIED = 1.7  # times as long as the shortest fifth of a label's bouts that the longest fifth are
 _ADJOINING = 0.25  # seconds between two labels, within which one follows the other directly
+_REST = 1.5  # and within which the same one again is a repetition
 _MOST_BACKGROUND = 0.02  # the share of the time that exhaustive labels may leave out
 
 # Agreement is the share of an example's movement that is a slow course which others take too.
@@ -35,7 +39,8 @@ _AGREEMENT_A_SECOND = 0.05  # that a gesture needs, by its usual length: what is
 _AGREEMENTS = (0.1, 0.4)  # the least and the most that it needs
 _BY_CHANCE = 0.35  # of a lone example's movement, about this much is slow even without a course
 _TREMOR = 0.15  # with less than this, an example only shakes
-_CLEAR_COURSE = 0.2  # the mean agreement that it needs among exhaustive labels, which are mostly states
+_CLEAR_COURSE = 0.2  # the mean agreement that it needs among labels that are mostly states
+_VERY_CLEAR_COURSE = 0.55  # and if it takes any time, which a gesture seldom does
 
 
 class Kinds(NamedTuple):
@@ -50,16 +55,19 @@ class Kinds(NamedTuple):
         """From labelled parts. `choices` is "auto", or the kinds of some labels."""
         chosen = _checked(choices, labels)
         clips = corpus.clips()
+        actions = corpus.events
         examples = [_examples(clips.take(clips.labels == label), layout, normalisation) for label in labels]
         held = _held(examples)
-        adjoining = _labels_adjoin(corpus)
-        repeated = _repeated(corpus, labels)
+        binned = _binned(corpus)
+        adjoining = _labels_adjoin(corpus, binned)
+        repeated = _repeated(corpus, labels) & (not binned)
         states = held.copy()
         for target, label in enumerate(labels.tolist()):
             if label in chosen:
                 states[target] = chosen[label] == STATE
             elif not (held[target] or repeated[target]):
-                states[target] = _lasts(examples[target], layout, adjoining)
+                clarity = _VERY_CLEAR_COURSE if _varied(actions, label) else _CLEAR_COURSE * (adjoining or binned)
+                states[target] = _lasts(examples[target], layout, clarity)
         # Gestures alone have nothing to say of a body at rest.
         return cls(states, held & states, adjoining and bool(states.any()))
 
@@ -100,22 +108,25 @@ def _held(examples: list[list[Postures]]) -> Bools:
     return held
 
 
-def _lasts(examples: list[Postures], layout: Layout, adjoining: bool) -> bool:
-    """Whether a label that moves is a state: it is very long, mostly a pose, or takes no common course."""
+def _lasts(examples: list[Postures], layout: Layout, clarity: float) -> bool:
+    """Whether a label that moves is a state: it is very long, mostly a pose, or takes no common course.
+
+    `clarity` is the mean agreement that a gesture needs besides, or 0.
+    """
     seconds = np.median([len(each.joints) for each in examples]) / _RATE
     if seconds > _LONGEST_GESTURE or np.median([_pause(each) for each in examples]) > _LONGEST_PAUSE:
         return True
     courses = np.array([_course(movement) for movement in _movements(examples, layout)])
     slow_share = np.median((courses**2).sum(axis=1))
     needed = np.clip(_AGREEMENT_A_SECOND * seconds, *_AGREEMENTS)
-    if seconds < _BRIEF and len(examples) < _ENOUGH_EXAMPLES and not adjoining:
+    if seconds < _BRIEF and len(examples) < _ENOUGH_EXAMPLES and not clarity:
         return bool(slow_share < _TREMOR)
     if len(courses) == 1:
         return bool(slow_share - _BY_CHANCE < needed)
     agreements = (courses @ courses.T)[~np.eye(len(courses), dtype=bool)].reshape(len(courses), -1)
     # Only some of the others need agree, since a gesture may be done on either side or be seen from several.
     with_some = np.median(np.quantile(agreements, 0.75, axis=1))
-    return bool(with_some < needed or (adjoining and agreements.mean() < _CLEAR_COURSE))
+    return bool(with_some < needed or (clarity and agreements.mean() < clarity))
 
 
 def _positions(postures: Postures) -> Floats:
@@ -141,9 +152,15 @@ def _pause(postures: Postures) -> float:
 def _movements(examples: list[Postures], layout: Layout) -> list[Floats]:
     """Each example as (ticks, numbers) that depend on neither the facing nor the order of the bodies."""
     if layout.skeleton.bodies == 1:
-        return [np.nan_to_num(each.joints).reshape(len(each.joints), -1) for each in examples]
+        return [_shape_and_pace(each).reshape(len(each.joints), -1) for each in examples]
     features = GroupFeatures.learn(Postures.joined(examples), layout)
     return [features.of(each).max(axis=1) for each in examples]
+
+
+def _shape_and_pace(postures: Postures) -> Floats:
+    """The joints, and the velocity as one more. Travel itself would give walking a course."""
+    velocity = gaussian_filter1d(np.nan_to_num(postures.velocity[:, None]), 2 * _SMOOTHING * _RATE, axis=0)
+    return np.hstack([np.nan_to_num(postures.joints), _STRIDE * _RATE * velocity])
 
 
 def _course(movement: Floats) -> Floats:
@@ -154,27 +171,42 @@ def _course(movement: Floats) -> Floats:
     return np.asarray((waves @ movement).ravel() / (np.linalg.norm(movement) + 1e-9))
 
 
-def _successions(corpus: Corpus) -> list[tuple[Any, Any]]:
+def _successions(corpus: Corpus, within: float = _ADJOINING) -> list[tuple[Any, Any]]:
     """The labels of each two actions of which one follows the other directly."""
     pairs = (pair for events in corpus.events for pair in pairwise(events))
-    return [(one.label, other.label) for one, other in pairs if other.start - one.end < _ADJOINING]
+    return [(one.label, other.label) for one, other in pairs if other.start - one.end < within]
+
+
+def _varied(actions: list[list[Event]], label: Any) -> bool:
+    """Whether a label's length varies widely within a recording. From one to the next, so does a gesture's tempo."""
+    by_recording = [[event.duration for event in events if event.label == label] for events in actions]
+    ratios = [np.divide(*np.quantile(durations, [0.8, 0.2])) for durations in by_recording if len(durations) > 2]
+    return bool(ratios and np.median(ratios) > _VARIED)
+
+
+def _binned(corpus: Corpus) -> bool:
+    """Whether time was labelled in equal bins, such as a row for each second, rather than bout by bout."""
+    durations = [event.duration for events in corpus.events for event in events]
+    shorter, longer = np.quantile(durations, [0.25, 0.75])
+    return bool(longer < 1.001 * shorter and 2 * len(_successions(corpus)) > len(durations))
 
 
 def _repeated(corpus: Corpus, labels: Labels) -> Bools:
     """Which labels mostly follow themselves. Whoever marked each repetition wants them counted."""
-    again = [one for one, other in _successions(corpus) if one == other]
+    again = [one for one, other in _successions(corpus, _REST) if one == other]
     everything = [event.label for events in corpus.events for event in events]
     return np.array([2 * again.count(label) > everything.count(label) for label in labels.tolist()])
 
 
-def _labels_adjoin(corpus: Corpus) -> bool:
-    """Whether most actions give way directly to another, and next to no time is background."""
-    changes = sum(one != other for one, other in _successions(corpus))
-    background = total = 0.0
+def _labels_adjoin(corpus: Corpus, binned: bool) -> bool:
+    """Whether most bouts give way directly to another label, and next to no time with somebody in it is background."""
+    successions = _successions(corpus)
+    changes = sum(one != other for one, other in successions)
+    bouts = sum(map(len, corpus.events)) - binned * (len(successions) - changes)
+    background = total = 0
     for recording, events in zip(corpus.recordings, corpus.events, strict=True):
-        first, last = recording.span
-        ends = np.maximum.accumulate([first, *(event.end for event in events)])
-        gaps = np.array([*(event.start for event in events), last]) - ends
-        background += gaps[gaps >= _ADJOINING].sum()
-        total += last - first
-    return bool(2 * changes >= sum(map(len, corpus.events)) and background <= _MOST_BACKGROUND * total)
+        present = recording.seen.any(axis=1)
+        widened = [(event.start - _ADJOINING / 2, event.end + _ADJOINING / 2) for event in events]
+        background += int(np.sum(present & ~frames_within(recording, widened)))
+        total += int(present.sum())
+    return bool(2 * changes >= bouts and background <= _MOST_BACKGROUND * total)

@@ -67,7 +67,7 @@ class DetectorModel(StreamModel):
     def new_decoder(self) -> Decoder:
         limits = thresholds(self.sensitivity, self.labels)
         reported = expected(self.only, self.labels)
-        favoured = None if self.only is None else reported
+        favoured = None if self.only is None or self.exhaustive else reported
         wait = max(0, round(self.lookahead * self.rate) - self.lag - 1)
         search = PhaseViterbi(self.prices(limits), self.search, wait, round(self.search.patience * self.rate))
         judge = Judge(
@@ -125,4 +125,6 @@ class DetectorModel(StreamModel):
         normalizer = OnlineNormalizer(self.layout, self.normalisation, self.rate)
         coordinates = len(self.layout.skeleton) * self.layout.dims
         swing = SwingFollower(self.swing, coordinates, self.rate, self.lag) if follow_swing else None
-        return Observer(normalizer, self.features, self.network, self.lag, swing, expected, self.verdict)
+        # Bodies hide each other, but a lone one that vanishes has usually stopped, as a hand that is lowered has.
+        outlasting = self.states & (self.exhaustive or self.layout.skeleton.bodies > 1)
+        return Observer(normalizer, self.features, self.network, self.lag, swing, outlasting, expected, self.verdict)

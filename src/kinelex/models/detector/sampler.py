@@ -170,7 +170,7 @@ class StreamSampler:
         lost_joints = self.random.random((seconds[-1] + 1, joints)) < constants.LOST_JOINTS
         lost_bodies = self.random.random((seconds[-1] + 1, self.skeleton.bodies)) < constants.LOST_BODIES
         seen &= ~lost_joints[seconds]
-        seen &= ~lost_bodies.repeat(len(self.skeleton.member), axis=1)[seconds // 3]
+        seen &= ~lost_bodies.repeat(len(self.skeleton.member), axis=1)[seconds // 4]
 
 
 def _phases(at: Floats, start: Floats, end: Floats) -> Ints:

@@ -15,12 +15,12 @@ from kinelex.core.corpus import Corpus
 from kinelex.models.detector.constants import (
     AMPLE,
     BACKGROUND,
-    EXHAUSTIVE_ABSENCE,
     FEWEST_STATE_TICKS,
     FEWEST_TICKS,
     LONGEST_ABSENCE,
     LONGEST_PIECE,
     MARGIN,
+    PATIENT_ABSENCE,
     SHORTEST_POSE,
     SWINGING,
 )
@@ -48,7 +48,8 @@ class Segments:
         normalisation = Normalisation.learn(corpus.recordings, layout)
         kinds = Kinds.learn(corpus, labels, layout, normalisation, choices)
         rate = _tick_rate(corpus, labels, kinds.states)
-        layout = replace(layout, absence=_absence(corpus, labels[kinds.states].tolist(), kinds.exhaustive))
+        patient = kinds.exhaustive or (layout.skeleton.bodies > 1 and bool(kinds.states.any()))
+        layout = replace(layout, absence=_absence(corpus, labels[kinds.states].tolist(), patient))
         parts = []
         rows = []
         offset = 0
@@ -151,13 +152,13 @@ def _tick_rate(corpus: Corpus, labels: Labels, states: Bools) -> float:
     return next((rate for rate in (10.0, 15.0) if (usual * rate >= needed).all()), 30.0)
 
 
-def _absence(corpus: Corpus, states: list[Any], exhaustive: bool) -> float:
+def _absence(corpus: Corpus, states: list[Any], patient: bool) -> float:
     """The seconds without anybody that end a tracklet: twice the most for which a labelled state went on unseen."""
     longest = 0.0
     for recording, events in zip(corpus.recordings, corpus.events, strict=True):
         for bout in (recording.between(event.start, event.end) for event in events if event.label in states):
             longest = np.diff(bout.seconds[bout.seen.any(axis=1)]).max(initial=longest)
-    return float(np.clip(2 * longest, EXHAUSTIVE_ABSENCE if exhaustive else ABSENCE, LONGEST_ABSENCE))
+    return float(np.clip(2 * longest, PATIENT_ABSENCE if patient else ABSENCE, LONGEST_ABSENCE))
 
 
 def _cut(spans: Floats, targets: Ints, ticks: int, rate: float) -> Iterator[_Segment]:
