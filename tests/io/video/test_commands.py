@@ -129,7 +129,7 @@ def test_what_is_wrong_with_the_labels_or_options_is_told_before_any_tracking(ki
 def test_a_group_of_bodies_is_looked_for_and_any_name_can_be_a_video(kinelex, film, tmp_path):
     video = film(tmp_path / "pair.mp4", red=WALK[:5], blue=[(120, 90)] * 5)
     assert json.loads(kinelex("inspect", video, "--holistic", "--json").out)["format"] == "video"
-    assert project.Reader(together=True)._tracking(video) == ("mediapipe-pose", 2)
+    assert project.Reader(together=True).tracking(video) == ("mediapipe-pose", 2)
     odd = video.rename(tmp_path / "pair.bin")
     assert "--format video" in kinelex("inspect", odd).err
     assert json.loads(kinelex("inspect", odd, "--format", "video", "--json").out)["frames"] == 5
