@@ -9,6 +9,7 @@ import pytest
 import kinelex as kx
 from kinelex.datasets import simulated
 from kinelex.evaluation.events import Outcome
+from kinelex.live.hub import Hub
 
 FPS = 15
 MOUSE = kx.Skeleton(["nose", "neck", "tail"], [("neck", "nose"), ("neck", "tail")], heading=("tail", "nose"))
@@ -195,3 +196,21 @@ def test_labels_in_bins_of_a_second_are_states_and_hidden_time_is_no_background(
         model = kx.Detector().fit([recording], [bins]).model_
     assert model.exhaustive
     assert set(model.kinds.values()) == {"state"}
+
+
+@pytest.mark.parametrize(("lost", "bouts"), [(0, 2), (4, 1)])
+def test_the_server_loses_none_of_a_state_to_a_silent_client(exhaustive, lost, bouts):
+    """After a stall of six seconds it is told in two parts. Four seconds of lost frames leave it whole."""
+    recording, _ = acted([("stand", 4), ("march", 30), ("cross", 4)], 7)
+    heard = []
+    hub = Hub(exhaustive.model_)
+    session = hub.open(heard.append)
+    for index, (frame, time) in enumerate(zip(recording.positions, recording.times, strict=True)):
+        for _ in range(4 * (lost or 6) * (index == 10 * FPS)):
+            hub.tick()
+        if not 10 <= time < 10 + lost:
+            session.receive({"time": float(time), "positions": frame.tolist()})
+    hub.close(session)
+    marching = [message for message in heard if message.get("label") == "march"]
+    assert [message["type"] for message in marching] == ["start", "event"] * bouts
+    assert sum(event["end"] - event["start"] for event in marching[1::2]) == pytest.approx(30, abs=0.5)

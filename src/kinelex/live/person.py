@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import replace
+from typing import Any
 
 from kinelex.core.event import Event
 from kinelex.live import messages
 from kinelex.live.messages import Frame, Message, PersonId
-from kinelex.models.stream import Stream
+from kinelex.models.stream import STATE, Stream
 from kinelex.preprocess.layout import ABSENCE
 
 _AT_REST = 0.25  # seconds that must have followed an action for it to count as over, rather than cut off
+_GONE_ON = 1.0  # seconds; the end of a state takes nearly as long to show
 _SCORE_PERIOD = 0.095  # seconds: ten a second, even on a clock that wavers
 
 
@@ -22,6 +25,8 @@ class Person:
     name : str, int or None
         The `person` of the messages.
     stream : Stream
+    kinds : dict
+        The model's.
     report : callable
         Takes each message.
     counts : Counter
@@ -37,12 +42,20 @@ class Person:
         How often the session has ticked since the latest frame.
     """
 
-    def __init__(self, name: PersonId, stream: Stream, report: Callable[[Message], None], counts: Counter[str]) -> None:
+    def __init__(
+        self,
+        name: PersonId,
+        stream: Stream,
+        kinds: dict[Any, str],
+        report: Callable[[Message], None],
+        counts: Counter[str],
+    ) -> None:
         self.name = name
         self.stream = stream
         self.time = 0.0
         self.gaps = 0
         self.silent_ticks = 0
+        self._kinds = kinds
         self._report = report
         self.counts = counts
         self._scored_at: float | None = None
@@ -59,9 +72,9 @@ class Person:
         current = self.stream.current
         if self._announced and not (current and current.label == self._announced.label):
             self._withdraw()
-        if current and not self._announced and not self._told_as(current):
-            self._announced = current
-            self._report(messages.action("start", current, self.name))
+        if current and not self._announced and (news := self._news_in(current)):
+            self._announced = news
+            self._report(messages.action("start", news, self.name))
 
     def due_scores(self) -> Message | None:
         """The `scores` message for the latest frame, unless one was given just before."""
@@ -89,16 +102,23 @@ class Person:
         self._withdraw()
 
     def _pending(self) -> list[Event]:
-        return [event for event in deepcopy(self.stream).flush() if not self._told_as(event)]
+        return [news for event in deepcopy(self.stream).flush() if (news := self._news_in(event))]
 
     def _tell_early(self, events: list[Event]) -> None:
         for event in events:
             self._tell(event)
         self._told_early += events
 
+    def _news_in(self, event: Event) -> Event | None:
+        """What an early report has left untold. Of a state that went on after it, that is the rest."""
+        if not (told := self._told_as(event)):
+            return event
+        went_on = self._kinds[event.label] == STATE and event.end > told.end + _GONE_ON
+        return replace(event, start=told.end) if went_on else None
+
     def _told_as(self, event: Event) -> Event | None:
         """The early report of the same action, if there was one: most of the shorter lies within the other."""
-        for told in self._told_early:
+        for told in reversed(self._told_early):
             shared = min(told.end, event.end) - max(told.start, event.start)
             if told.label == event.label and 2 * shared > min(told.end - told.start, event.end - event.start):
                 return told
@@ -106,10 +126,10 @@ class Person:
 
     def _settle(self, events: list[Event]) -> None:
         for event in events:
+            if news := self._news_in(event):
+                self._tell(news)
             if told := self._told_as(event):
                 self._told_early.remove(told)
-            else:
-                self._tell(event)
             self._told_early = [each for each in self._told_early if each.end > event.start]
 
     def _tell(self, event: Event) -> None:

@@ -80,6 +80,11 @@ class Session:
         """How many bodies its streams follow."""
         return self._gatherer.group.bodies if self._gatherer else len(self.people)
 
+    @property
+    def _absence(self) -> float:
+        """The seconds without a frame after which a stream starts afresh."""
+        return self._hub.model.layout.absence if self._hub.model else ABSENCE
+
     def receive(self, message: Message) -> None:
         """Act on a frame, hello or bye. A bad one raises KinelexError, and the session carries on with the next."""
         match message.get("type", "frame"):
@@ -100,7 +105,7 @@ class Session:
 
     def take(self, frame: Frame) -> None:
         """Take a frame that is in the skeleton and axes of `intake`."""
-        if self._silent_ticks > SILENT_TICKS and not -_OUT_OF_ORDER <= frame.time - self._time <= ABSENCE:
+        if self._silent_ticks > SILENT_TICKS and not -_OUT_OF_ORDER <= frame.time - self._time <= self._absence:
             self.flush()  # the silence was no stall: time has passed for the tracker too, or it has restarted
         self._time = frame.time
         self._silent_ticks = 0
@@ -122,7 +127,7 @@ class Session:
         self._silent_ticks += 1
         for person in list(self.people.values()):
             person.silent_ticks += 1
-            if person.silent_ticks > SILENT_TICKS and abs(self._time - person.time) > ABSENCE:
+            if person.silent_ticks > SILENT_TICKS and abs(self._time - person.time) > self._absence:
                 self._forget(person)
             elif person.silent_ticks == SILENT_TICKS + 1:
                 person.tell_finished()
@@ -224,7 +229,7 @@ class Session:
             self._forget(longest_gone)
         stream = self._hub.model.stream(self.intake.skeleton, self.intake.up)
         counts = self._counts.pop(frame.person, Counter())
-        self.people[frame.person] = person = Person(frame.person, stream, self._report, counts)
+        self.people[frame.person] = person = Person(frame.person, stream, self._hub.model.kinds, self._report, counts)
         return person
 
     def _forget(self, person: Person) -> None:

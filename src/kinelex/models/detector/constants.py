@@ -56,7 +56,7 @@ class VerdictConstants(NamedTuple):
     doubt: float = 0.2  # added to the beliefs when they are weighed with the recogniser's probabilities
     by_familiarity: float = 6.0  # a score's log odds, for each unit of familiarity above the threshold
     by_belief: float = 1.0  # and for each unit of belief above the usual one
-    usual_belief: float = 0.8
+    usual_belief: float = 0.85
     wariness: float = 0.0  # taken off the log odds of a belief that the recogniser does not check
     evidence: float = 1.0  # seconds of a state under way that are judged, at most
     shown: float = 0.4  # the least belief in an action under way that is shown
