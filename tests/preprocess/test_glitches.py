@@ -72,6 +72,14 @@ def test_a_clip_of_rest_peak_and_rest_keeps_its_peak(wave):
     assert dropped(glitched(wave.part(0, 3), "thrown", [1])) == []
 
 
+@pytest.mark.parametrize(("fps", "lost"), [(2, []), (3, []), (4, [5]), (30, [5])])
+def test_clips_and_streams_believe_every_frame_below_four_a_second(wave, fps, lost):
+    clip = glitched(wave, "thrown", [5]).replace(fps=fps)
+    assert dropped(clip) == lost
+    (tracklet,) = tracklets(clip, Layout.of([clip]), fps)
+    assert np.flatnonzero(np.abs(tracklet.frames - clip.positions).max(axis=(1, 2)) > 1).tolist() == lost
+
+
 def test_an_infinite_limit_keeps_everything(wave):
     assert dropped(glitched(wave, "upside down", [5]), glitch=np.inf) == []
 

@@ -79,7 +79,7 @@ class Layout:
     longest_gap : float
         Seconds. Over a longer gap nothing is known of the movement, so none is made up.
     flicker : float
-        Seconds for which a lost joint still counts as seen in a stream.
+        Seconds for which a lost joint still counts as seen in a stream. Frames farther apart are never glitches.
     absence : float
         Seconds without any joint, after which a stream starts afresh.
     glitch : float
@@ -157,7 +157,8 @@ class Layout:
         positions = adapt(recording.positions, *self.adapter_for(recording))
         if self.skeleton.interchangeable > 1:
             in_order(positions, self.skeleton.interchangeable)
-        drop_glitches(positions, self.skeleton.bodies, self.glitch)
+        if recording.fps is None or 1 / recording.fps <= self.flicker:  # any slower, one frame may be a whole action
+            drop_glitches(positions, self.skeleton.bodies, self.glitch)
         return positions
 
     def recording(self, positions: Floats, fps: float | None = None, times: Floats | None = None) -> Recording:
