@@ -63,7 +63,13 @@ def test_the_user_can_say_which_classes_keep_their_side(clips, new_clips):
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"mirror": {"wav": True}}, "wav, but the classes are"), ({"mirror": "yes"}, "auto"), ({"reject": 5}, "share")],
+    [
+        ({"mirror": {"wav": True}}, "wav, but the classes are"),
+        ({"mirror": "yes"}, "auto"),
+        ({"reject": 5}, "share"),
+        ({"reject": "0.1"}, "share"),
+        ({"reject": None}, "share"),
+    ],
 )
 def test_a_wrong_setting_is_named(clips, settings, message):
     with pytest.raises(kx.KinelexError, match=message):
@@ -120,6 +126,19 @@ def test_signs_from_one_teacher_work_for_people_who_tilt_the_hand_otherwise():
     random = np.random.default_rng(0)
     model = kx.Recognizer().fit(signs(SIGNS, [0], random), np.repeat([0, 1, 2], 3))
     assert named(model, signs(SIGNS, range(1, 9), random)) > 0.9
+
+
+@pytest.mark.parametrize("subjects", [(1, None), (1, np.int64(1), np.int32(1))], ids=["partly named", "number types"])
+def test_one_teacher_is_not_taken_for_several(subjects):
+    takes = simulated.clips(["wave", "kick"], subjects=1, repetitions=6)
+    marked = [clip.replace(subject=subjects[index % len(subjects)]) for index, clip in enumerate(takes.recordings)]
+    assert kx.Recognizer().fit(marked, takes.labels).threshold_ == pytest.approx(fitted(takes).threshold_, abs=0.02)
+
+
+def test_a_tiny_reject_keeps_every_taught_clip(clips, new_clips):
+    model = fitted(clips, reject=1e-20)
+    assert model.model_.calibration.threshold < model.model_.calibration.wary_threshold < 0
+    assert named(model, new_clips.recordings) == 1
 
 
 @pytest.mark.parametrize("subjects", [(1,), (1, 2, 3, 4)], ids=str)

@@ -28,7 +28,7 @@ def learn_calibration(
     classes = len(readout.mirrored)
     held_out = CalibrationSet._make(each[readout.tried] for each in clips)
     covered = len(np.unique(held_out.targets)) / classes
-    strangers = clips.people.max() > 0
+    strangers = len(np.unique(clips.people)) >= constants.FEWEST_GROUPS  # or else only takes were held out
 
     smallest = np.array([np.quantile(clips.amplitudes[clips.targets == target], 0.1) for target in range(classes)])
     least_amplitude = np.minimum(smallest / 3 - constants.STANDING_AMPLITUDE, constants.CLEAR_AMPLITUDE)
@@ -42,7 +42,7 @@ def learn_calibration(
     if not reject:
         return calibration
 
-    rejects = np.array([reject, 1 - (1 - reject) ** 2])
+    rejects = np.array([reject, reject * (2 - reject)])
     thresholds = _usual_familiarity(readout) + constants.USUAL_SPREAD * ndtri(rejects)
     if covered:
         _, familiarity = calibrated(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -90,13 +91,13 @@ class Recognizer(ClipClassifier[RecognizerModel]):
         return self.model_.judge(clips)[1] if clips else np.empty(0)
 
     def _learn(self, clips: list[Recording], layout: Layout, labels: Labels, targets: Ints) -> RecognizerModel:
-        if not 0 <= self.reject < 1:
+        if not (isinstance(self.reject, Real) and 0 <= self.reject < 1):
             raise KinelexError(f"reject is a share from 0 up to 1, not {self.reject!r}.")
         random = np.random.default_rng(self.random_state)
         order = _class_by_class(targets, random)
         clips = [clips[index] for index in order]
         targets = targets[order]
-        _, people = np.unique([repr(clip.subject) for clip in clips], return_inverse=True)
+        people = _people(clips)
         scarcity = float(np.interp(len(clips) / len(labels), [constants.SCARCE, constants.AMPLE], [1, 0]))
         with one_blas_thread():
             signature, made_up, made_up_shapes, noise = _learn_signature(clips, layout, scarcity, random)
@@ -141,6 +142,12 @@ def _learn_signature(
 
     signatures, _, shapes = in_chunks(describe, movements, CHUNK)
     return signature, signatures[: constants.MADE_UP], shapes[: constants.MADE_UP], signatures[constants.MADE_UP :]
+
+
+def _people(clips: list[Recording]) -> Ints:
+    """A number for each clip's subject. Clips without one count as one person's."""
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(clip.subject, len(numbers)) for clip in clips])
 
 
 def _class_by_class(targets: Ints, random: np.random.Generator) -> Ints:
