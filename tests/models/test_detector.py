@@ -10,6 +10,8 @@ from kinelex.core.skeleton import mirror_image
 from kinelex.datasets import simulated
 from kinelex.evaluation import replays
 from kinelex.evaluation.events import Outcome, score_detector
+from kinelex.models.detector.segments import Segments
+from kinelex.preprocess.layout import Layout
 
 
 @pytest.fixture(scope="module")
@@ -211,3 +213,18 @@ def test_repetitions_that_never_return_to_rest_are_parted(real_data):
     train = corpus.take((corpus.subjects % 2 == 1) & [events[0].label == "change weapon" for events in corpus.events])
     (take,) = (recording for recording in corpus.recordings if recording.name == "P1_2_10A_p04.csv")
     assert 6 <= len(kx.Detector().fit(train.recordings, train.annotations).detect(take)) <= 11
+
+
+def test_a_glitch_in_the_very_first_frame_costs_no_repetition(model):
+    recording, _ = perform(0.3, "squat", "squat", "squat", 1.0, lost=0)
+    recording.positions[0, :, 1] *= -1
+    assert labels(model, recording) == ["squat"] * 3
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_jitter_of_a_rigid_body_that_travels_is_no_swing(seed):
+    random = np.random.default_rng(seed)
+    path = 5 * np.sin(np.linspace(0, np.pi, 30))[:, None, None] * np.array([1, 0])
+    pair = kx.Skeleton(["tip", "handle"], [("handle", "tip")])
+    clips = kx.Corpus([kx.Recording(path + np.eye(2) + random.normal(0, 0.05, (30, 2, 2)), pair, 30)], ["stroke"])
+    assert not Segments.of(clips, np.array(["stroke"]), Layout.of(clips.recordings)).swinging.any()

@@ -247,3 +247,11 @@ def test_one_teacher_is_understood_and_little_else_is_named(real_data, kinelex):
 
 def figures(result):
     return {row["figure"]: row["mean"] for row in json.loads(result.out)["rows"]}
+
+
+def test_one_teacher_who_mistakes_an_action_does_not_make_everything_familiar(clips):
+    labels = clips.labels.copy()
+    own = np.flatnonzero(clips.subjects == 1)
+    labels[own] = np.roll(labels[own], 2)
+    recognizer = kx.Recognizer().fit(clips.recordings, labels)
+    assert recognizer.threshold_ > -0.01

@@ -55,12 +55,12 @@ class VerdictConstants(NamedTuple):
 
     doubt: float = 0.2  # added to the beliefs when they are weighed with the recogniser's probabilities
     by_familiarity: float = 6.0  # a score's log odds, for each unit of familiarity above the threshold
-    by_belief: float = 1.0  # and for each unit of belief above the usual one
+    by_belief: float = 1.2  # and for each unit of belief above the usual one
     usual_belief: float = 0.85
     wariness: float = 0.0  # taken off the log odds of a belief that the recogniser does not check
     evidence: float = 1.0  # seconds of a state under way that are judged, at most
     shown: float = 0.4  # the least belief in an action under way that is shown
-    long: float = 1.5  # times the usual duration, beyond which standing still is cut out
+    long: float = 1.0  # times the usual duration, beyond which standing still is cut out
     still: float = 0.3  # of the action's highest speed
     expected: float = 1000.0  # how much likelier an action is when the caller says that only it can occur
     borrowed: float = 3.0  # and what it gains from each phase of the others, which may be the same one from elsewhere
@@ -80,6 +80,7 @@ LONGEST_ABSENCE = 60.0
 
 # An action swings if it goes out and comes back, and this share of its path lies along that one direction.
 SWINGING = 0.55
+RIGID = 0.1  # a body whose shape changes by less than this share of its travel only jitters
 
 # Made-up background.
 MADE_UP = 300  # movements
@@ -93,6 +94,7 @@ TEMPO = 0.3  # the standard deviation of a segment's log speed
 UNEVENNESS = 0.15  # and of its parts'
 AS_RECORDED = 0.5  # the share of those two where the labels are exhaustive, and timing is part of the evidence
 PAUSES = 0.15  # the share of segments that stop for a while in the middle
+LONG_PAUSES = 0.2  # of those, that last six times as long
 RESTS = 0.5  # of trimmed clips that get a rest before, and after
 IDLERS = 0.05  # of segments, but for those of poses, that are replaced by somebody standing still
 LOST_JOINTS = 0.05  # of a group's joints that are hidden, for a second at a time

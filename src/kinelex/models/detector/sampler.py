@@ -60,6 +60,7 @@ class StreamSampler:
         self.both_sides = Postures.joined([segments.postures, segments.postures.mirrored(self.skeleton.mirror_order)])
         self.mirrored = np.r_[mirrored, mirrored.all()][segments.targets]
         self.lasting = segments.lasting
+        sets *= 1 + constants.UNTAUGHT * segments.scarcity  # or made-up movements would crowd them out
         self.set_chances = sets * np.append(segments.swinging, False)[segments.targets]
         self.lottery = _chances(segments).cumsum()[:-1]
         first, start, end, stop = segments.bounds.T
@@ -137,6 +138,7 @@ class StreamSampler:
         tempo = tempo[:, None] + random.normal(0, self.retiming * constants.UNEVENNESS, (count, _STAGES))
         durations = np.diff(sources, axis=1) * np.exp(tempo) + 1e-6
         rests, pauses, settlings = random.lognormal(np.log(0.8 * self.segments.rate), 0.7, (3, count))
+        pauses[random.random(count) < constants.LONG_PAUSES] *= 6
         durations[:, _REST] += rests * opens * self.bare_start[order] * (random.random(count) < constants.RESTS)
         durations[:, _PAUSE] += pauses * (self.poses[order] | (random.random(count) * (1 + in_set) < self.pausing))
         settles = closes * self.bare_end[order] * (random.random(count) < constants.RESTS)

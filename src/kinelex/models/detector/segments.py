@@ -21,6 +21,7 @@ from kinelex.models.detector.constants import (
     LONGEST_PIECE,
     MARGIN,
     PATIENT_ABSENCE,
+    RIGID,
     SHORTEST_POSE,
     SWINGING,
 )
@@ -130,8 +131,11 @@ class Segments:
     def _swing_share(self, segment: int) -> float:
         """The share of an action's path that leads out in its first half and back in its second, in one direction."""
         start, end = self.bounds[segment, 1:3]
-        poses = np.nan_to_num(self.postures.joints[int(start) : int(np.ceil(end)) + 1])
+        postures = self.postures.take(slice(int(start), int(np.ceil(end)) + 1))
+        poses = np.nan_to_num(postures.joints)
         poses = gaussian_filter1d(poses.reshape(len(poses), -1), max(1, len(poses) / 16), axis=0, mode="nearest")
+        if np.ptp(poses, axis=0).max() < RIGID * np.ptp(postures.travel(), axis=0).max():
+            return 0.0
         # In the plane of its two main directions, since the jitter in all the others would lengthen the path.
         left, sizes, _ = np.linalg.svd(poses - poses.mean(axis=0), full_matrices=False)
         path = left[:, :2] * sizes[:2]

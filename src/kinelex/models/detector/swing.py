@@ -15,7 +15,7 @@ from kinelex.models.detector.constants import PHASES, SwingConstants
 
 # The state: rows of one number for each coordinate, and then single numbers.
 _POSE, _CENTRE, _SLOW_CENTRE, _DIRECTION, _ROWS = range(5)
-_TICKS, _VARIANCE, _DEPTH, _AMPLITUDE, _SCALARS = range(5)
+_TICKS, _VARIANCE, _DEPTH, _AMPLITUDE, _BEGUN, _SCALARS = range(6)
 
 
 class SwingFollower:
@@ -36,8 +36,11 @@ def _steps(joints: Floats, probabilities: Floats, blur: Floats, state: Any, plai
     constants = SwingConstants(*plain)
     recent, rows, scalars = state
     pose = np.empty(rows.shape[1])
-    steps = np.empty(len(joints))
-    for tick in range(len(joints)):
+    steps = np.zeros(len(joints))
+    # The first tick of all is left out: it had no frame before it by which a glitch could be told.
+    first = 0 if scalars[_BEGUN] else 1
+    scalars[_BEGUN] = 1
+    for tick in range(first, len(joints)):
         _smooth(joints[tick], recent, int(scalars[_TICKS]), blur, pose)
         scalars[_TICKS] += 1
         steps[tick] = _step(pose, rows, scalars, constants, rate)

@@ -50,7 +50,9 @@ def learn_calibration(
         )
         # However alike the teachers or their takes are, a new person will differ.
         ceilings = constants.BEST_FAMILIARITY + constants.STRANGERS_SPREAD * ndtri(rejects) if strangers else thresholds
-        found = np.minimum(np.quantile(familiarity, rejects, method="weibull"), ceilings)
+        # And one odd teacher among a few must not let everything pass.
+        floors = constants.USUAL_FAMILIARITY + constants.WIDEST_SPREAD * ndtri(rejects)
+        found = np.quantile(familiarity, rejects, method="weibull").clip(floors, ceilings)
         thresholds += covered * (found - thresholds)
     return calibration._replace(threshold=float(thresholds[0]), wary_threshold=float(thresholds[1]))
 

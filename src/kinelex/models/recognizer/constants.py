@@ -31,6 +31,7 @@ STANDING_AMPLITUDE = 0.1  # in mean bones
 CLEAR_AMPLITUDE = 0.6  # a clip that moves this much is never too still
 USUAL_FAMILIARITY = 0.445  # of a new person's clips, to a model of one teacher
 USUAL_SPREAD = 0.12  # and the deviation that is allowed for; they spread more, but then most untaught clips would pass
+WIDEST_SPREAD = 0.24  # that held-out people are believed to show
 GOOD_AGREEMENT = 0.55  # the likeness of two takes, above which it says no more about other people
 LONE_AGREEMENT = 0.35  # what a class with one example is given
 BY_AFFINITY = 0.35  # familiarity, for each unit of likeness among the training clips

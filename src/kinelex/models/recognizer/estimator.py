@@ -43,8 +43,8 @@ class Recognizer(ClipClassifier[RecognizerModel]):
         for all, and a dict such as `{"wave": True}` settles some classes and leaves the rest to "auto".
     reject : float, default 0.04
         The share of taught clips, by new people, that `recognize` may call unknown. 0 turns rejection off.
-        That holds when three or more subjects show each class. With fewer, the default calls about a fifth of new
-        people's clips unknown and names about a fifth of the untaught ones; a lower value trades one for the other.
+        That holds when three or more subjects show each class. With fewer, both errors are larger and depend on the
+        actions; a higher value names fewer untaught clips, and calls more taught ones unknown.
     random_state : int or None, default 0
         Seeds the sample from which the signature is learnt, and the made-up movements.
 
