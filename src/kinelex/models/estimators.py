@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -25,6 +25,8 @@ ForStreams = TypeVar("ForStreams", bound=StreamModel)
 
 class LabelledEstimator(Estimator[ForClips]):
     """An estimator that is taught with labels."""
+
+    _repairing: ClassVar[bool] = False  # whether it drops glitches; the papers' methods take every frame
 
     @property
     def classes_(self) -> Labels:
@@ -52,7 +54,7 @@ class ClipClassifier(ClassifierMixin, LabelledEstimator[ForClips], ABC):  # type
         """
         check_settings(self)
         corpus = Corpus(clips, labels)
-        layout = Layout.of(occupied(corpus.recordings))
+        layout = Layout.of(occupied(corpus.recordings), self._repairing)
         return self.adopt(self._learn(corpus.recordings, layout, *np.unique(corpus.labels, return_inverse=True)))
 
     def predict_proba(self, clips: Iterable[Recording]) -> Floats:
@@ -155,7 +157,7 @@ class ActionDetector(LabelledEstimator[ForStreams], ABC):
         corpus = Corpus(recordings, annotations).labelled()
         for recording in corpus.recordings:
             _ = recording.seconds  # refuse one without a rate before any work is done
-        layout = Layout.of(corpus.recordings)
+        layout = Layout.of(corpus.recordings, self._repairing)
         corpus = corpus.without_unseen()
         clips = corpus.clips()
         if not len(clips):

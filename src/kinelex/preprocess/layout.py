@@ -97,8 +97,11 @@ class Layout:
     glitch: float = 0.25
 
     @classmethod
-    def of(cls, recordings: Sequence[Recording]) -> "Layout":
-        """What all of these training recordings have: their shared joints, less any that were never seen."""
+    def of(cls, recordings: Sequence[Recording], repairing: bool = True) -> "Layout":
+        """What all of these training recordings have: their shared joints, less any that were never seen.
+
+        Without `repairing`, no frame counts as a glitch, as in the two papers.
+        """
         if not recordings:
             raise KinelexError("There are no recordings to learn from.")
         skeletons = list(dict.fromkeys(recording.skeleton for recording in recordings))
@@ -116,7 +119,7 @@ class Layout:
             note(f"Left out the joints that were never seen: {listing(unseen, 40)}.")
         skeleton = first.skeleton.subset(joint for joint in shared if joint not in unseen)
         layout = cls(skeleton, min(recording.dims for recording in recordings), first.up, first.skeleton, first.dims)
-        return layout._with_heading(recordings)
+        return replace(layout._with_heading(recordings), glitch=layout.glitch if repairing else np.inf)
 
     def _with_heading(self, recordings: Sequence[Recording]) -> "Layout":
         """A body that is free to turn needs a facing. A hand does not get one: where it points is often the sign."""

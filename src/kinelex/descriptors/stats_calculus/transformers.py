@@ -82,7 +82,7 @@ class StatsCalculusDescriptor(TransformerMixin, Estimator[PoseDescriptor]):  # t
         """
         check_settings(self)
         clips = as_recordings(clips)
-        layout = Layout.of(clips)
+        layout = Layout.of(clips, repairing=False)
         return self.adopt(PoseDescriptor.learn([*map(layout.conform, clips)], layout, self.steps, **self.get_params()))
 
     def transform(self, clips: Iterable[Recording]) -> list[Floats]:

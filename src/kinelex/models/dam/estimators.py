@@ -110,7 +110,7 @@ class DAMTransformer(TransformerMixin, DAMSettings, Estimator[Vocabulary]):  # t
         """
         check_settings(self)
         clips = occupied(clips)
-        return self.adopt(self._learn_vocabulary(clips, Layout.of(clips))[0])
+        return self.adopt(self._learn_vocabulary(clips, Layout.of(clips, repairing=False))[0])
 
     @one_blas_thread()
     def transform(self, clips: Iterable[Recording]) -> Floats:

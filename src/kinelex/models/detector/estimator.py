@@ -79,6 +79,8 @@ class Detector(ActionDetector[DetectorModel]):
     only: Only = None
     kinds: KindChoices = "auto"
 
+    _repairing = True
+
     def compare(self, clip: Recording, label: Any) -> Comparison:
         """Say how one repetition was done, beside the training examples of the same action.
 

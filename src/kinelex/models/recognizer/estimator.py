@@ -64,6 +64,8 @@ class Recognizer(ClipClassifier[RecognizerModel]):
     reject: float = 0.04
     random_state: int | None = 0
 
+    _repairing = True
+
     @property
     def mirrored_(self) -> Bools:
         """For each of `classes_`, whether its mirror image counts as the same action."""
