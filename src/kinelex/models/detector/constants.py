@@ -67,7 +67,6 @@ class VerdictConstants(NamedTuple):
     by_expectation: float = 3.0  # and the log odds that its score gains
 
 
-INFORMED = VerdictConstants(by_belief=0.3)  # plenty of real background lowers the belief in true actions too
 EXHAUSTIVE_SEARCH = SearchConstants(rarity=0.25)  # where no background is there to be outweighed
 
 # Cutting the training recordings into segments.

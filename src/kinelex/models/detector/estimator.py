@@ -24,7 +24,6 @@ from kinelex.models.estimators import ActionDetector
 from kinelex.models.form.learning import learn_form
 from kinelex.models.form.model import Comparison
 from kinelex.models.recognizer.estimator import Recognizer
-from kinelex.models.recognizer.model import Calibration
 from kinelex.models.recognizer.readout import Mirror
 from kinelex.models.stream import Only, Sensitivity, expected, thresholds
 from kinelex.preprocess.layout import Layout
@@ -122,25 +121,16 @@ class Detector(ActionDetector[DetectorModel]):
         form = learn_form(clips, labels, layout, segments.rate, recognizer.mirrored_, kinds.states)
         # A clip can show a gesture or a pose, but only a chance part of a state that moves.
         checked = (kinds.held | ~kinds.states) & (not kinds.exhaustive)
-        familiar, verdict = _caution(recognizer.model_.calibration, segments)
+        # A stream offers many stretches that only resemble a gesture, so it asks for more than a clip does.
+        familiar = np.where(kinds.states, recognizer.threshold_, recognizer.model_.calibration.wary_threshold)
+        familiar = np.minimum(familiar, (familiar + constants.STRICT) / 2)
         search = constants.EXHAUSTIVE_SEARCH if kinds.exhaustive else constants.SearchConstants()
+        verdict = constants.VerdictConstants(wariness=constants.WARINESS * segments.scarcity)
         return DetectorModel(
             segments.layout, labels, recognizer.model_, segments.rate, segments.normalisation, features, network, lag,
             shares, kinds.states, kinds.exhaustive, checked, segments.swinging, segments.log_durations(), form,
             familiar, self.sensitivity, self.lookahead, self.only, search=search, verdict=verdict,
         )  # fmt: skip
-
-
-def _caution(calibration: Calibration, segments: Segments) -> tuple[Floats, constants.VerdictConstants]:
-    """The familiarity that each class needs, and how the rest is weighed.
-
-    A stream offers many stretches that only resemble a gesture, so it asks for more than a clip does, unless the
-    network has been shown plenty of them.
-    """
-    wary = ~segments.kinds.states & (segments.scarcity > 0)
-    familiar = np.where(wary, calibration.wary_threshold, calibration.threshold)
-    verdict = constants.VerdictConstants(wariness=constants.WARINESS * segments.scarcity)
-    return np.minimum(familiar, (familiar + constants.STRICT) / 2), verdict if segments.scarcity else constants.INFORMED
 
 
 def _train(sampler: StreamSampler, lag: int) -> tuple[Features, MinGRU, Floats]:
