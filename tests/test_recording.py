@@ -112,3 +112,11 @@ def test_replace_and_select_keep_the_rest():
 def test_bad_input_is_explained(changes, message):
     with pytest.raises(KinelexError, match=message):
         Recording(**{"positions": counting(4), "skeleton": PAIR, "name": "take"} | changes)
+
+
+@given(st.lists(st.floats(width=32), min_size=6, max_size=6))
+def test_a_joint_is_seen_just_when_all_its_coordinates_are_measurements(values):
+    positions = np.array([[values[:3], values[3:], [1, 1, 1]]], np.float32)
+    recording = Recording(positions, Skeleton(["a", "b", "c"]))
+    measured = (np.abs(positions) < np.float32(1e15)).all(axis=2)
+    np.testing.assert_array_equal(recording.positions, np.where(measured[..., None], positions, np.nan))

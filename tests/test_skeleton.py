@@ -98,3 +98,20 @@ def test_a_body_without_bones_is_measured_by_successive_points():
     assert Skeleton(["a", "b", "c"]).links.tolist() == [[0, 1], [1, 2]]
     assert Skeleton(["a", "b", "c"], [("c", "a")]).links.tolist() == [[2, 0]]
     assert Skeleton(["a"]).links.shape == (0, 2)
+
+
+@pytest.mark.parametrize("bone", ["ab", {"a", "b"}, np.array(["a", "b"]), [["a"], "b"], ["a", "b", "a"]])
+def test_a_bad_bone_is_refused_each_time_after_a_good_one_like_it(bone):
+    assert Skeleton(["a", "b"], [["a", "b"]]).bones == (("a", "b"),)
+    for _ in range(2):
+        with pytest.raises(KinelexError, match="bone"):
+            Skeleton(["a", "b"], [bone])
+
+
+def test_skeletons_of_one_description_keep_their_own_names_and_hold_plain_strings():
+    joints = np.array(["upper", "lower"])
+    first = Skeleton(joints, [list(joints)], name="first")
+    second = Skeleton(["upper", "lower"], [("upper", "lower")], name="second")
+    assert first == second
+    assert (first.name, second.name) == ("first", "second")
+    assert {type(joint) for joint in second.joints + second.bones[0]} == {str}

@@ -46,9 +46,15 @@ def continued(stamps: Floats, wraps: tuple[float, ...] = _WRAPS) -> Floats:
     return np.asarray(np.round(stamps + offsets.cumsum(), 9))
 
 
+def all_advance(times: Floats) -> bool:
+    """Whether the times are finite, start at 0 or later, and always rise."""
+    rises = np.count_nonzero(times[1:] > times[:-1])
+    return not len(times) or bool(rises == len(times) - 1 and times[0] >= 0 and times[-1] < np.inf)
+
+
 def advancing(times: Floats) -> Bools:
     """Which frames come after all that were kept before them."""
-    if not len(times) or (times[0] >= 0 and times[-1] < np.inf and (times[1:] > times[:-1]).all()):
+    if all_advance(times):
         return np.ones(len(times), bool)
     times = np.where(np.isfinite(times) & (times >= 0), times, -np.inf)
     # A stray time far ahead would otherwise cost every frame up to it.

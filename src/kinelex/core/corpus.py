@@ -250,7 +250,7 @@ def as_recordings(recordings: Iterable[Recording]) -> list[Recording]:
 
 def shows_somebody(clip: Recording) -> bool:
     """Whether any joint is seen in any frame. The first value usually tells."""
-    return len(clip) > 0 and (not np.isnan(clip.positions[0, 0, 0]) or bool(clip.seen.any()))
+    return len(clip) > 0 and (not math.isnan(clip.positions[0, 0, 0]) or bool(clip.seen.any()))
 
 
 def occupied(clips: Iterable[Recording]) -> list[Recording]:

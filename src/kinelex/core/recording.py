@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kinelex.core.arrays import Bools, Floats
-from kinelex.core.clock import advancing, continued
+from kinelex.core.clock import advancing, all_advance, continued
 from kinelex.core.errors import KinelexError, note
 from kinelex.core.skeleton import Skeleton
 
@@ -21,6 +21,8 @@ SIDES = ("left", "right")
 _SIDE_NAME = re.compile(r"(?:hand[ _-]?)?(l|r|left|right)(?:[ _-]?hand)?", re.IGNORECASE)
 
 FARTHEST = 1e15  # a coordinate beyond this is no measurement, and its square would overflow
+
+_NUMBER = int | float | np.number
 
 
 class Recording:
@@ -89,7 +91,7 @@ class Recording:
         if side not in (*SIDES, None):
             raise self._error(f'side is "left" or "right", not {side!r}.')
         self.side = side or side_of(person, skeleton)
-        if fps is not None and not (isinstance(fps, int | float | np.number) and 0 < fps < math.inf):
+        if fps is not None and not (isinstance(fps, _NUMBER) and 0 < fps < math.inf):
             raise self._error(f"fps must be a positive number, not {fps!r}.")
         self.fps: float | None = None if fps is None else float(fps)
         self.times: Floats | None = None
@@ -97,7 +99,7 @@ class Recording:
         if times is not None:
             self._set_times(times)
         elif self.fps:
-            self.times = np.arange(len(self)) / self.fps
+            self.times = np.arange(len(self), dtype=np.float64) / self.fps
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -176,11 +178,7 @@ class Recording:
             raise self._error(
                 f"positions must have the shape (frames, {len(self.skeleton)} joints, 2 or 3), not {array.shape}."
             )
-        measured = array < FARTHEST
-        measured &= array > -FARTHEST
-        if not measured.all():
-            whole = measured[..., 0] & measured[..., 1] & measured[..., -1]
-            array.reshape(-1, array.shape[2])[np.flatnonzero(~whole)] = np.nan
+        _hide_unmeasured(array)
         _hide_zero_frames(array)
         return array
 
@@ -206,13 +204,11 @@ class Recording:
 
     def _set_times(self, given: ArrayLike) -> None:
         times = self._for_each_frame(given, "times")
-        if not advancing(times).all():
+        if not all_advance(times):
             times = self._keep_advancing(times)
         self.times = times
         if self.fps is None and len(times) > 1:
-            steps = np.diff(times)
-            # The mean of the ordinary steps, since the median alone is biased by rounded timestamps.
-            self.fps = float(f"{1 / steps[steps <= 1.5 * np.median(steps)].mean():.10g}")
+            self.fps = _rate_of(times)
 
     def _as_array(self, values: ArrayLike, dtype: type[np.floating[Any]], what: str, copy: bool = True) -> Floats:
         try:
@@ -244,9 +240,27 @@ def check_up(up: object, dims: int) -> None:
         raise KinelexError(f"In {dims}D, up is {choices} or None (a view from above), not {up!r}.")
 
 
+def _rate_of(times: Floats) -> float:
+    """From the mean of the ordinary steps, since the median alone is biased by rounded timestamps."""
+    steps = np.sort(times[1:] - times[:-1])
+    median = (steps[(len(steps) - 1) // 2] + steps[len(steps) // 2]) / 2
+    ordinary = steps[: steps.searchsorted(1.5 * median, "right")]
+    return float(f"{len(ordinary) / ordinary.sum():.10g}")
+
+
+def _hide_unmeasured(positions: Floats) -> None:
+    """A joint with a coordinate that is NaN, infinite or beyond `FARTHEST` becomes NaN in all of them."""
+    if np.vdot(positions, positions) < FARTHEST**2 / 2:  # one quick pass, whose sum any such coordinate would spoil
+        return
+    measured = positions < FARTHEST
+    measured &= positions > -FARTHEST
+    whole = measured[..., 0] & measured[..., 1] & measured[..., -1]
+    positions.reshape(-1, positions.shape[2])[np.flatnonzero(~whole)] = np.nan
+
+
 def _hide_zero_frames(positions: Floats) -> None:
     """Trackers write zeros when nobody is there."""
-    if (np.abs(positions[:, -1, 0]) > 0).all():
+    if np.count_nonzero(np.abs(positions[:, -1, 0]) > 0) == len(positions):  # one joint usually tells
         return
     suspects = np.unique(np.flatnonzero(positions[:, :, 0] == 0) // positions.shape[1])
     somebody = (np.abs(positions[suspects]) > 0).any(axis=(1, 2))

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,15 +58,12 @@ class Skeleton:
         heading: Sequence[str] | None = None,
         name: str | None = None,
     ) -> None:
-        self.joints = _checked_joints(joints)
-        if mirror is None:
-            mirror = [(joint, twin) for joint in self.joints if (twin := _right_twin(joint)) in self._indices]
-        self.bones = tuple(self._checked_pair(bone, "bone") for bone in bones)
-        self.mirror = tuple(self._checked_pair(pair, "mirror pair") for pair in mirror)
-        self.heading = None if heading is None else self._checked_pair(heading, "heading")
+        self._structure = _structure_of(joints, bones, mirror, heading)
+        self.joints = self._structure.joints
+        self.bones = self._structure.bones
+        self.mirror = self._structure.mirror
+        self.heading = self._structure.heading
         self.name = name
-        if twice := _repeated(joint for pair in self.mirror for joint in pair):
-            raise KinelexError(f"A joint can be in one mirror pair only, but these are in several: {listing(twice)}.")
 
     @classmethod
     def named(cls, name: str) -> "Skeleton":
@@ -92,7 +90,7 @@ class Skeleton:
         return joint in self._indices
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Skeleton) and self._identity == other._identity
+        return isinstance(other, Skeleton) and self._structure == other._structure
 
     def __hash__(self) -> int:
         return hash(self.joints)
@@ -190,10 +188,6 @@ class Skeleton:
         return {joint: index for index, joint in enumerate(self.joints)}
 
     @cached_property
-    def _identity(self) -> tuple[object, ...]:
-        return self.joints, self.bones, self.mirror, self.heading
-
-    @cached_property
     def _tree(self) -> Ints:
         neighbours: dict[str, list[str]] = {joint: [] for joint in self.joints}
         for parent, child in self.bones:
@@ -213,13 +207,6 @@ class Skeleton:
                         edges.append((self._indices[parent], self._indices[child]))
         return np.array(edges, dtype=np.int64).reshape(-1, 2)
 
-    def _checked_pair(self, pair: Sequence[str], role: str) -> Pair:
-        if not isinstance(pair, tuple | list) or len(pair) != 2 or pair[0] == pair[1]:
-            raise KinelexError(f"A {role} is two different joint names, not {pair!r}.")
-        if unknown := [joint for joint in pair if not isinstance(joint, str) or joint not in self]:
-            raise KinelexError(f"The {role} {tuple(pair)} names {unknown[0]!r}, which is not among the joints.")
-        return pair[0], pair[1]
-
 
 def mirror_image(positions: Floats, order: Ints | Sequence[int]) -> Floats:
     """Reflect (..., joints, dims) positions in x = 0, and swap the joints as `Skeleton.mirror_order` says."""
@@ -228,15 +215,71 @@ def mirror_image(positions: Floats, order: Ints | Sequence[int]) -> Floats:
     return mirrored
 
 
-def _checked_joints(joints: Iterable[str]) -> tuple[str, ...]:
+class _Structure(NamedTuple):
+    """All that makes two skeletons equal."""
+
+    joints: tuple[str, ...]
+    bones: tuple[Pair, ...]
+    mirror: tuple[Pair, ...]
+    heading: Pair | None
+
+
+def _structure_of(
+    joints: Iterable[str], bones: Iterable[Any], mirror: Iterable[Any] | None, heading: Any
+) -> _Structure:
+    """Programs often build a skeleton for each clip, so the same description is checked only once."""
     names = tuple(joints) if isinstance(joints, Iterable) and not isinstance(joints, str) else ("",)
+    description = (names, _as_tuples(bones), None if mirror is None else _as_tuples(mirror), *_as_tuples([heading]))
+    try:
+        return _checked_structure(*description)
+    except TypeError:  # something in it cannot be hashed, and so is no name: the checks say what
+        return _checked_structure.__wrapped__(*description)
+
+
+def _as_tuples(pairs: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple([tuple(pair) if isinstance(pair, list) else pair for pair in pairs])
+
+
+@lru_cache(maxsize=64)
+def _checked_structure(
+    names: tuple[Any, ...], bones: tuple[Any, ...], mirror: tuple[Any, ...] | None, heading: Any
+) -> _Structure:
+    joints = _checked_joints(names)
+    known = set(joints)
+    if mirror is None:
+        mirror = tuple((joint, twin) for joint in joints if (twin := _right_twin(joint)) in known)
+    structure = _Structure(
+        joints,
+        tuple(_checked_pair(bone, "bone", known) for bone in bones),
+        tuple(_checked_pair(pair, "mirror pair", known) for pair in mirror),
+        None if heading is None else _checked_pair(heading, "heading", known),
+    )
+    if twice := _repeated(joint for pair in structure.mirror for joint in pair):
+        raise KinelexError(f"A joint can be in one mirror pair only, but these are in several: {listing(twice)}.")
+    return structure
+
+
+def _checked_joints(names: tuple[Any, ...]) -> tuple[str, ...]:
     if not all(isinstance(name, str) and name for name in names):
         raise KinelexError('Give the joints as a list of names, or use a preset: Skeleton.named("kinect-v1").')
     if not 1 <= len(names) <= MAX_JOINTS:
         raise KinelexError(f"A skeleton has from 1 to {MAX_JOINTS} joints, not {len(names)}.")
     if twice := _repeated(names):
         raise KinelexError(f"Joint names must differ, but these repeat: {listing(twice)}.")
-    return tuple(map(str, names))
+    return tuple(map(_plain, names))
+
+
+def _checked_pair(pair: Any, role: str, joints: set[str]) -> Pair:
+    if not isinstance(pair, tuple) or len(pair) != 2 or pair[0] == pair[1]:
+        raise KinelexError(f"A {role} is two different joint names, not {pair!r}.")
+    if unknown := [joint for joint in pair if not isinstance(joint, str) or joint not in joints]:
+        raise KinelexError(f"The {role} {pair} names {unknown[0]!r}, which is not among the joints.")
+    return _plain(pair[0]), _plain(pair[1])
+
+
+def _plain(name: str) -> str:
+    """The ordinary string that NumPy's, or an enumeration's member, is equal to."""
+    return str.__str__(name)
 
 
 def _repeated(names: Iterable[str]) -> list[str]:
