@@ -174,6 +174,7 @@ def test_thousands_of_passers_by_take_no_more_room_than_their_poses(save):
 def test_what_is_a_recording(save, tmp_path, pixels):
     folder = openpose(save, pixels("body-25")[:, None])
     recordings = [folder, save("a.csv", "a_x,a_y\n1,2"), save("empty.csv", ""), save("b.bvh", "damaged")]
+    recordings += [save(f"c{suffix}", "damaged") for suffix in (".h5", ".hdf", ".HDF5", ".slp")]
     others = [
         tmp_path,
         save("labels.csv", "file,label,start,end\na.csv,wave,1,2"),

@@ -17,6 +17,7 @@ from kinelex.core.skeleton import Skeleton
 from kinelex.io.assembly import assemble
 from kinelex.io.documents import read_json
 from kinelex.io.formats import FORMATS, format_of
+from kinelex.io.hdf5.contents import SUFFIXES as HDF5_SUFFIXES
 from kinelex.io.inference.clock import is_frame_number, is_time
 from kinelex.io.inference.conventions import Knowledge, Precedent, settle, tracker_of
 from kinelex.io.inference.flat import nobody
@@ -32,7 +33,7 @@ from kinelex.io.video.files import is_video
 __all__ = ["Contents", "ReadOptions", "is_recording", "read", "read_file", "read_many", "read_together"]
 
 _NO_OPTIONS = ReadOptions()
-_ALWAYS_RECORDINGS = (".bvh", ".c3d", ".trc", ".skeleton", ".npy", ".npz", ".h5", ".hdf5", ".slp")
+_ALWAYS_RECORDINGS = (".bvh", ".c3d", ".trc", ".skeleton", ".npy", ".npz", *HDF5_SUFFIXES)
 _TABLES = (".csv", ".tsv", *WORKBOOKS, *PARQUET)
 _PERHAPS_RECORDINGS = (*_TABLES, ".txt", ".json", ".jsonl", ".ndjson")
 

@@ -13,12 +13,12 @@ _PATIENCE = 10  # seconds for the smallest file; a larger one gets more
 
 Contents = dict[str, Any]  # datasets by "group/name", and attributes by "group/name@attribute"
 
-_SUFFIXES = (".h5", ".hdf5", ".hdf", ".slp")
+SUFFIXES = (".h5", ".hdf5", ".hdf", ".slp")
 
 
 def is_hdf5(path: Path) -> bool:
     """Whether the file is named as HDF5."""
-    return path.suffix.lower() in _SUFFIXES
+    return path.suffix.lower() in SUFFIXES
 
 
 def load(path: Path, wanted: str) -> Contents:
