@@ -6,8 +6,8 @@ import numpy as np
 from minisom import MiniSom
 
 import kinelex as kx
-from benchmarks.harness import Case, python
-from benchmarks.inputs import MSRC12_CLIPS, MSRC12_FRAMES, synthetic_clips
+from benchmarks.harness import TWICE, Case, python
+from benchmarks.inputs import MSRC12_CLIPS, MSRC12_FRAMES, FromArrays, synthetic_clips
 from benchmarks.peers import MiniRocket
 from kinelex.codebooks.nearest import nearest_centres, squared_errors
 from kinelex.codebooks.som import train_som
@@ -75,29 +75,29 @@ def maps(train, setting):
         )
 
 
-def fit_and_predict(name, train, test, target=None):
+def fit_and_predict(name, train, test, target=TWICE):
     accuracy = {}
 
-    def run(kind):
-        accuracy[kind] = np.mean(kind().fit(train.recordings, train.labels).predict(test.recordings) == test.labels)
+    def run(side, model):
+        accuracy[side] = np.mean(model.fit(train.recordings, train.labels).predict(test.recordings) == test.labels)
 
     return Case(
         "DAM fit and predict",
         "python",
         f"{name}, {len(train)} + {len(test)} clips",
-        partial(run, kx.DAMClassifier),
+        partial(run, "ours", FromArrays(kx.DAMClassifier())),
         "MiniRocket",
-        partial(run, MiniRocket),
+        partial(run, "peer", MiniRocket()),
         target,
-        remark=lambda: f"accuracy {accuracy[kx.DAMClassifier]:.1%} against {accuracy[MiniRocket]:.1%}",
+        remark=lambda: f"accuracy {accuracy['ours']:.1%} against {accuracy['peer']:.1%}",
     )
 
 
 def predictions(train, test):
-    models = [kind().fit(train.recordings, train.labels) for kind in (kx.DAMClassifier, MiniRocket)]
+    models = [model.fit(train.recordings, train.labels) for model in (FromArrays(kx.DAMClassifier()), MiniRocket())]
     for size, clips in (("1 clip", test.recordings[:1]), (f"{len(test)} clips", test.recordings)):
         ours, theirs = (partial(model.predict, clips) for model in models)
-        yield Case("DAM predict", "python", size, ours, "MiniRocket", theirs)
+        yield Case("DAM predict", "python", size, ours, "MiniRocket", theirs, target=3)
 
 
 def large(setting):
@@ -109,7 +109,7 @@ def large(setting):
     )
 
     def fit(clips):
-        kx.DAMClassifier(16, 5, 30).fit(clips.recordings, clips.labels)
+        FromArrays(kx.DAMClassifier(16, 5, 30)).fit(clips.recordings, clips.labels)
 
     clips = setting.dataset("msrc12").clips()
     size = f"{len(clips)} clips"
@@ -120,7 +120,7 @@ def large(setting):
     half = clips.take(np.arange(0, len(clips), setting.size(2, quick=20)))
     size = f"MSRC-12, {len(half)} clips"
     peer = partial(MiniRocket().fit, half.recordings, half.labels)
-    yield Case("DAM fit", "python", size, partial(fit, half), "MiniRocket", peer, once=True)
+    yield Case("DAM fit", "python", size, partial(fit, half), "MiniRocket", peer, target=3, once=True)
 
     once = synthetic_clips(setting.size(MSRC12_CLIPS, quick=100), classes=12, frames=MSRC12_FRAMES)
     tenfold = kx.Corpus(once.recordings * 10, once.annotations * 10)
@@ -130,4 +130,6 @@ def large(setting):
         for _ in range(10):
             fit(once)
 
-    yield Case("DAM fit", "python", size, partial(fit, tenfold), "ten fits of a tenth", in_tenths, once=True)
+    yield Case(
+        "DAM fit", "python", size, partial(fit, tenfold), "ten fits of a tenth", in_tenths, target=0.8, once=True
+    )

@@ -3,19 +3,20 @@
 import time
 import tracemalloc
 import warnings
+from functools import cache, partial
 from itertools import count, islice
 
 import numpy as np
 
 import kinelex as kx
 from benchmarks.harness import Case, minutes_of
-from benchmarks.inputs import FPS, synthetic_streams
-from benchmarks.peers import MiniRocket, SlidingMiniRocket
-from kinelex.evaluation.events import Outcome, StreamScores
+from benchmarks.inputs import FPS, FromArrays, synthetic_streams
+from benchmarks.peers import MiniRocket, SlidingMiniRocket, event_f1, learn_threshold
 from kinelex.evaluation.protocols.standard import standard_splits
 
 PEER = "sliding MiniRocket"
 PUSHES = 500
+MOST_KEPT = 500  # kilobytes that a stream holds on to: its latest ticks, and no more as time goes on
 
 
 def cases(setting):
@@ -36,35 +37,28 @@ def cases(setting):
 
 
 def _compared(name, train, test):
-    ours = kx.Detector()
+    ours = FromArrays(kx.Detector())
     peer = SlidingMiniRocket()
     found = {}
+    fit = partial(ours.fit, train.recordings, train.annotations)
+    peer_fit = partial(peer.fit, train)
 
-    def detecting(model):
-        return lambda: found.update({id(model): [model.detect(recording) for recording in test.recordings]})
+    def detect(side, model):
+        found[side] = [model.detect(recording) for recording in test.recordings]
 
-    def f1(model):
-        return StreamScores(list(map(Outcome, test.recordings, test.events, found[id(model)]))).events().f1
+    def remark():
+        f1 = {side: event_f1(test, events) for side, events in found.items()}
+        return f"event F1 {f1['ours']:.2f} against {f1['peer']:.2f}, at its threshold of {peer.threshold:.2f}"
 
-    def fit():
-        ours.fit(train.recordings, train.annotations)
-
-    yield Case(
-        "Detector fit", "python", minutes_of(name, train), fit, PEER, lambda: peer.fit(train), target=1, once=True
-    )
-    if not hasattr(ours, "classes_"):  # the case above was filtered out
-        fit(), peer.fit(train)
-    yield Case(
-        "Detector detect",
-        "python",
-        minutes_of(name, test),
-        detecting(ours),
-        PEER,
-        detecting(peer),
-        target=10,
-        remark=lambda: f"event F1 {f1(ours):.2f} against {f1(peer):.2f}",
-    )
-    yield pushes(name, ours, train.clips().take(np.arange(60)), max(test.recordings, key=len))
+    yield Case("Detector fit", "python", minutes_of(name, train), fit, PEER, peer_fit, target=1, once=True)
+    if not hasattr(ours.estimator, "classes_"):  # the case above was filtered out
+        fit()
+        peer_fit()
+    peer.threshold = learn_threshold(train)
+    run = partial(detect, "ours", ours)
+    peer_run = partial(detect, "peer", peer)
+    yield Case("Detector detect", "python", minutes_of(name, test), run, PEER, peer_run, target=10, remark=remark)
+    yield pushes(name, ours.estimator, train.clips().take(np.arange(60)), max(test.recordings, key=len))
 
 
 def pushes(name, detector, clips, recording):
@@ -100,20 +94,28 @@ def pushes(name, detector, clips, recording):
 def _long_stream(corpus, seconds):
     stream = kx.Detector().fit(corpus.recordings, corpus.annotations).stream()
     frames = corpus.recordings[0].positions
+    clock = count()
 
-    def push(first, stop):
-        for index in range(first, stop):
+    def push(seconds):
+        for index in islice(clock, seconds * FPS):
             stream.push(frames[index % len(frames)], index / FPS)
 
-    def remark():
+    @cache
+    def kilobytes_kept():
         tracemalloc.start()
-        push(seconds * FPS, (seconds + 600) * FPS)
+        push(600)
         kept, _ = tracemalloc.get_traced_memory()
         tracemalloc.stop()
-        return f"ten more minutes keep {kept / 1e3:.0f} kB"
+        return kept / 1e3
 
-    size = f"{seconds / 3600:.2g} hours at {FPS} fps"
     return Case(
-        "Stream all day", "python", size, lambda: push(0, seconds * FPS), "real time", float(seconds),
-        once=True, most_megabytes=5, remark=remark,
-    )  # fmt: skip
+        "Stream all day",
+        "python",
+        f"{seconds / 3600:.2g} hours at {FPS} fps",
+        partial(push, seconds),
+        "real time",
+        float(seconds),
+        once=True,
+        remark=lambda: f"ten more minutes keep {kilobytes_kept():.0f} kB",
+        as_good=lambda: kilobytes_kept() < MOST_KEPT,
+    )

@@ -7,29 +7,34 @@ A part is a module of this package with a generator of cases:
         yield Case("DAM fit", "python", f"{len(clips)} clips", ours, "MiniRocket", theirs, target=3)
 
 Each case is measured before the generator goes on, so it may use temporary folders and servers in `with` blocks.
+A job through Python starts from arrays, as users and the peers do: see `inputs.FromArrays`.
 """
 
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import psutil
-
+from benchmarks import memory
 from kinelex import Corpus, datasets
 
 Job = Callable[[], object]
+
+TWICE = 2  # the target beside a peer, where no other is set
+WORTH_WEIGHING = 0.05  # seconds; a quicker job in this process gets no figure for memory
 
 
 @dataclass(frozen=True)
 class Setting:
     data: Path  # the folder that holds the public datasets
     quick: bool = False  # small inputs and one repeat: shows that everything runs
+    only: str = ""  # what the name of a feature must hold to be measured
+
+    def picks(self, feature: str) -> bool:
+        return self.only.lower() in feature.lower()
 
     def size(self, full: int, quick: int) -> int:
         return quick if self.quick else full
@@ -60,7 +65,8 @@ class Result:
     interface: str
     size: str
     seconds: float
-    megabytes: float
+    megabytes: float | None  # the peak of the job's own processes, or else what it adds to a fresh one
+    whole_process: bool  # which of those
     peer: str
     peer_seconds: float
     ratio: float
@@ -69,11 +75,34 @@ class Result:
     remark: str
 
 
-def measure(case: Case, quick: bool = False) -> Result:
-    """Run each side once to warm it up, then take its best time. Memory is watched during the first run."""
+@dataclass(frozen=True)
+class Program:
+    """A job that is a process of its own."""
+
+    arguments: Sequence[str]
+
+    def __call__(self) -> object:
+        return subprocess.run(self.arguments, check=True, capture_output=True)
+
+
+def measure(case: Case, quick: bool = False, weigh: bool = True) -> Result:
+    """Run each side once to warm it up, then take its best time.
+
+    Memory is the peak of a job's own processes in that first run. A job through Python has none, and would reuse what
+    earlier cases freed here, so if `weigh`, it runs once more in a fresh process.
+    """
     budget = 0.0 if quick else 1.0
-    first, megabytes = _watched(case.run)
+    whole_process = case.interface != "python" or isinstance(case.run, Program)
+    megabytes = None
+    if whole_process:
+        with memory.PeakOfChildren() as peak:
+            first = _best_time(case.run, 0)
+        megabytes = peak.megabytes
+    else:
+        first = _best_time(case.run, 0)
     seconds = first if case.once else _best_time(case.run, budget)
+    if weigh and not whole_process and seconds >= WORTH_WEIGHING:
+        megabytes = memory.added_to_fresh_process(case.run)
     if callable(case.peer_run):
         first = _best_time(case.peer_run, 0)
         peer_seconds = first if case.once else _best_time(case.peer_run, budget)
@@ -81,7 +110,7 @@ def measure(case: Case, quick: bool = False) -> Result:
         peer_seconds = case.peer_run
     ratio = peer_seconds / seconds
     checks = [ratio >= case.target] if case.target else []
-    checks += [megabytes <= case.most_megabytes] if case.most_megabytes else []
+    checks += [megabytes <= case.most_megabytes] if megabytes and case.most_megabytes else []
     checks += [case.as_good()] if case.as_good else []
     return Result(
         case.feature,
@@ -89,6 +118,7 @@ def measure(case: Case, quick: bool = False) -> Result:
         case.size,
         seconds / case.calls,
         megabytes,
+        whole_process,
         case.peer,
         peer_seconds / case.calls,
         ratio,
@@ -100,7 +130,7 @@ def measure(case: Case, quick: bool = False) -> Result:
 
 def python(*arguments: object) -> Job:
     """A job that starts a fresh interpreter, such as `python("-c", "import sklearn.svm")`."""
-    return lambda: subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+    return Program([sys.executable, *map(str, arguments)])
 
 
 def command(*arguments: object) -> Job:
@@ -133,32 +163,3 @@ def _best_time(job: Job, budget: float) -> float:
         job()
         times.append(time.perf_counter() - start)
     return min(times)
-
-
-def _watched(job: Job) -> tuple[float, float]:
-    """One run's seconds, and the most megabytes by which it raised resident memory, child processes included."""
-    samples = [_resident()]
-    done = threading.Event()
-
-    def watch() -> None:
-        # Looking for children is slow where many processes run, so the watcher rests 30 times as long as it works.
-        while not done.wait(0.01 + 30 * time.thread_time() / len(samples)):
-            samples.append(_resident())
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        seconds = _best_time(job, 0)
-    finally:
-        done.set()
-        watcher.join()
-    return seconds, (max(*samples, _resident()) - samples[0]) / 1e6
-
-
-def _resident() -> int:
-    me = psutil.Process()
-    total = 0
-    for process in [me, *me.children(recursive=True)]:
-        with suppress(psutil.Error):  # a child may end at any moment
-            total += process.memory_info().rss
-    return total

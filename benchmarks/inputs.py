@@ -1,13 +1,55 @@
-"""Synthetic inputs of any size, for speed only: 133 joints, 100 classes, or ten times MSRC-12."""
+"""Inputs as users have them, and synthetic ones of any size: 133 joints, 100 classes, or ten times MSRC-12."""
 
 import numpy as np
 
 from kinelex import Corpus, Event, Recording, Skeleton
+from kinelex.core.group import Group
 
 # MSRC-12's segments, and about their mean length.
 MSRC12_CLIPS = 6_229
 MSRC12_FRAMES = 80
 FPS = 30
+
+
+class FromArrays:
+    """An estimator whose time includes building its input, as a peer's includes preparing its own."""
+
+    def __init__(self, estimator):
+        self.estimator = estimator
+
+    def fit(self, recordings, annotations):
+        self.estimator.fit(map(rebuilt, recordings), annotations)
+        return self
+
+    def predict(self, clips):
+        return self.estimator.predict(map(rebuilt, clips))
+
+    def detect(self, recording):
+        return self.estimator.detect(rebuilt(recording))
+
+
+def rebuilt(recording):
+    """The same recording, made from its arrays and names with every check, and with a Skeleton of its own."""
+    body = recording.skeleton.member
+    skeleton = Skeleton(body.joints, body.bones, mirror=body.mirror, heading=body.heading)
+    if recording.skeleton.bodies > 1:
+        skeleton = Group(skeleton, recording.skeleton.bodies, recording.skeleton.sided)
+    return Recording(
+        recording.positions,
+        skeleton,
+        recording.fps,
+        recording.times,
+        numbers=recording.numbers,
+        up=recording.up,
+        name=recording.name,
+        subject=recording.subject,
+        person=recording.person,
+        side=recording.side,
+    )
+
+
+def rebuilt_corpus(corpus):
+    return Corpus(map(rebuilt, corpus.recordings), corpus.annotations)
 
 
 def synthetic_skeleton(joints):

@@ -24,8 +24,9 @@ def cases(setting):
     with TemporaryDirectory() as folder:
         yield from wide_tables(Path(folder), setting)
     for name, write in WRITERS.items():
-        with TemporaryDirectory() as folder:
-            yield growth(name, write, Path(folder), setting)
+        if setting.picks(f"Read {name}"):
+            with TemporaryDirectory() as folder:
+                yield growth(name, write, Path(folder), setting)
 
 
 def wide_tables(folder, setting):

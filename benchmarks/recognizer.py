@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 import kinelex as kx
-from benchmarks.harness import Case
-from benchmarks.inputs import MSRC12_CLIPS, MSRC12_FRAMES, synthetic_clips
+from benchmarks.harness import TWICE, Case
+from benchmarks.inputs import MSRC12_CLIPS, MSRC12_FRAMES, FromArrays, synthetic_clips
 from benchmarks.peers import MiniRocket
 
 
@@ -20,12 +20,13 @@ def cases(setting):
         count = setting.size(1000, quick=200)
         train = synthetic_clips(count, **shape)
         test = synthetic_clips(count // 2, **shape, seed=1)
-        yield from beside_minirocket(title, train, test, targets=(1, 1, 1))
-    yield from growth(setting)
+        yield from beside_minirocket(title, train, test, targets=(1, TWICE, TWICE))
+    if setting.picks("Recognizer fit"):
+        yield from growth(setting)
 
 
 def beside_minirocket(title, train, test, targets):
-    ours = kx.Recognizer()
+    ours = FromArrays(kx.Recognizer())
     theirs = MiniRocket()
     fits = [partial(model.fit, train.recordings, train.labels) for model in (ours, theirs)]
     yield Case("Recognizer fit", "python", f"{title}, {len(train)} clips", fits[0], "MiniRocket", fits[1], targets[0])
@@ -38,8 +39,8 @@ def beside_minirocket(title, train, test, targets):
 def growth(setting):
     clips = synthetic_clips(10 * setting.size(MSRC12_CLIPS, quick=100), classes=12, frames=MSRC12_FRAMES)
     tenth = clips.take(range(len(clips) // 10))
-    small = kx.Recognizer()
-    large = kx.Recognizer()
+    small = FromArrays(kx.Recognizer())
+    large = FromArrays(kx.Recognizer())
     size = f"{len(clips)} clips"
     megabytes = sum(clip.positions.nbytes for clip in clips.recordings) / 1e6
     yield Case(
@@ -66,5 +67,5 @@ def seconds(job):
 
 def file_size(model):
     with tempfile.TemporaryDirectory() as folder:
-        kx.save(model, path := Path(folder, "model.klx"))
+        kx.save(model.estimator, path := Path(folder, "model.klx"))
         return f"{path.stat().st_size / 1e6:.2f} MB"

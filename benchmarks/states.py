@@ -18,6 +18,7 @@ import numpy as np
 import kinelex as kx
 from benchmarks.boosted_trees import BoostedTrees
 from benchmarks.harness import Case, minutes_of, print_table
+from benchmarks.inputs import FromArrays
 from kinelex import io, project
 from kinelex.evaluation import run
 from kinelex.evaluation.events import StreamScores
@@ -35,6 +36,10 @@ def load(data, name, side):
 
 def fit(corpus):
     return kx.Detector().fit(corpus.recordings, corpus.annotations)
+
+
+def fit_from_arrays(corpus):
+    return FromArrays(kx.Detector()).fit(corpus.recordings, corpus.annotations)
 
 
 def detect(model, corpus):
@@ -114,7 +119,7 @@ def cases(setting):
 
 
 def _compared(name, train, test):
-    learners = {"ours": fit, "peer": BoostedTrees().fit}
+    learners = {"ours": fit_from_arrays, "peer": BoostedTrees().fit}
     models = {}
     found = {}
     for learn in learners.values():

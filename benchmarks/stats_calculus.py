@@ -14,9 +14,9 @@ from sklearn.cluster import AffinityPropagation
 
 import kinelex as kx
 from benchmarks.detection import pushes
-from benchmarks.harness import Case, python
-from benchmarks.inputs import synthetic_clips
-from benchmarks.peers import MiniRocket, SlidingMiniRocket
+from benchmarks.harness import TWICE, Case, python
+from benchmarks.inputs import FromArrays, synthetic_clips
+from benchmarks.peers import MiniRocket, SlidingMiniRocket, learn_threshold
 from kinelex.codebooks.affinity import find_exemplars
 from kinelex.datasets import action3d, catalogue
 from kinelex.hmm.baum_welch import TOPOLOGIES, baum_welch, from_equal_segments
@@ -104,23 +104,26 @@ def clustering(points, quantile, iterations=100):
 
 
 def recognition(name, train, test):
-    models = [kind().fit(train.recordings, train.labels) for kind in (kx.StatsCalculusClassifier, MiniRocket)]
+    models = [FromArrays(kx.StatsCalculusClassifier()), MiniRocket()]
     ours, theirs = (partial(model.fit, train.recordings, train.labels) for model in models)
-    yield Case("Stats-Calculus fit", "python", f"{name}, {len(train)} clips", ours, "MiniRocket", theirs, once=True)
+    yield Case("Stats-Calculus fit", "python", f"{name}, {len(train)} clips", ours, "MiniRocket", theirs, TWICE)
+    if not hasattr(models[1], "classifier"):  # the case above was filtered out
+        ours()
+        theirs()
     for size, clips in (("1 clip", test.recordings[:1]), (f"{len(test)} clips", test.recordings)):
         ours, theirs = (partial(model.predict, clips) for model in models)
-        yield Case("Stats-Calculus predict", "python", f"{name}, {size}", ours, "MiniRocket", theirs)
+        yield Case("Stats-Calculus predict", "python", f"{name}, {size}", ours, "MiniRocket", theirs, TWICE)
 
 
 def detection(corpus):
     train = corpus.take(corpus.subjects <= 5)
     recording = max(corpus.recordings, key=len)
-    fit = partial(kx.StatsCalculusDetector().fit, train.recordings, train.annotations)
-    peer_fit = partial(SlidingMiniRocket().fit, train)
+    fit = partial(FromArrays(kx.StatsCalculusDetector()).fit, train.recordings, train.annotations)
+    peer_fit = partial(SlidingMiniRocket(learn_threshold(train)).fit, train)
     peer_name = "sliding MiniRocket"
     detector = fit()
     peer = peer_fit()
-    yield Case("Stats-Calculus detector fit", "python", "UTKinect", fit, peer_name, peer_fit, once=True)
+    yield Case("Stats-Calculus detector fit", "python", "UTKinect", fit, peer_name, peer_fit, TWICE)
     ours, theirs = (partial(model.detect, recording) for model in (detector, peer))
     yield Case("Stats-Calculus detect", "python", f"{len(recording)} frames", ours, peer_name, theirs, target=10)
-    yield replace(pushes("Stats-Calculus, utkinect", detector, train.clips(), recording), target=None)
+    yield replace(pushes("Stats-Calculus, utkinect", detector.estimator, train.clips(), recording), target=None)
