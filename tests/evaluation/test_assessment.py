@@ -1,9 +1,11 @@
+import json
+
 import numpy as np
 import pytest
 
 import kinelex as kx
 from kinelex.core.event import FrameEvent
-from kinelex.evaluation import evaluate, learning_curve, score
+from kinelex.evaluation import evaluate, learning_curve, run, score
 from kinelex.evaluation.events import score_detector
 from kinelex.evaluation.learning import LearningCurve
 
@@ -53,6 +55,56 @@ def test_streams_are_pooled_over_the_folds(streams):
     assert assessment.mean("streams", "event F1 at 0.2") > 0.5
 
 
+@pytest.fixture
+def fits(monkeypatch):
+    """How many clips each fit of a StatsCalculusClassifier is given."""
+    sizes = []
+    fit = kx.StatsCalculusClassifier.fit
+
+    def counted(model, clips, labels):
+        sizes.append(len(clips))
+        return fit(model, clips, labels)
+
+    monkeypatch.setattr(kx.StatsCalculusClassifier, "fit", counted)
+    return sizes
+
+
+@pytest.mark.filterwarnings("ignore:Some clips are duplicates")
+@pytest.mark.parametrize("duplicate", [False, True])
+def test_a_fold_fits_the_recogniser_once_unless_its_clips_differ(streams, fits, duplicate):
+    copy = streams.clips().examples[0]
+    corpus = kx.Corpus.of(streams.examples[:2] + [(copy[0].replace(subject=2, name="copy"), copy[1])] * duplicate)
+    assessment = evaluate(corpus, "stats-calculus", folds=2)
+    assert len(fits) == (4 if duplicate else 2)
+    for experiment, alone in run(assessment.entries).runs.items():
+        for (_, ours), (_, theirs) in zip(assessment.runs[experiment], alone, strict=True):
+            assert ours.figures == pytest.approx(theirs.figures, nan_ok=True)
+            assert ours.detections == theirs.detections
+            if theirs.predictions:
+                np.testing.assert_array_equal(ours.predictions.probabilities, theirs.predictions.probabilities)
+
+
+def test_the_tables_by_action_have_the_worst_first(detector, new_streams):
+    mislabelled = [[kx.Event("wave", each.start, each.end) for each in new_streams.events[0]], new_streams.events[1]]
+    summary = score(detector, kx.Corpus(new_streams.recordings, mislabelled)).summary()
+    for part, table, figure in [
+        ("clips", "by_action", "accuracy"),
+        ("streams", "events_by_action", "f1"),
+        ("streams", "time_by_action", "frame_f1"),
+    ]:
+        figures = [row[figure] for row in summary[part][table]]
+        assert figures == sorted(figures)
+        assert summary[part][table][0]["action"] == "wave"
+
+
+def test_an_action_without_labels_has_no_recall_and_a_trained_model_one_run(detector, new_streams):
+    waves = [[event for event in events if event.label == "wave"] for events in new_streams.events]
+    assessment = score(detector, kx.Corpus(new_streams.recordings, waves).labelled_throughout())
+    rows = json.loads(json.dumps(assessment.summary(), allow_nan=False))["streams"]["events_by_action"]
+    assert {(row["precision"], row["recall"]) for row in rows if row["action"] != "wave"} == {(0, None)}
+    assert {row.runs for row in assessment.rows} == {1}
+
+
 def test_a_trained_model_is_scored_as_it_is(detector, new_streams):
     assessment, direct = score(detector, new_streams), score_detector(detector, new_streams)
     assert assessment.mean("streams", "frame F1") == direct.frames().f1
@@ -75,12 +127,22 @@ def test_what_detect_finds_is_scored_within_the_labelled_span(detector, new_stre
     assert (widened.found, widened.truth) == (everything, labelled)
 
 
-def test_one_take_without_a_rate_is_scored_as_its_clips(streams):
+def test_one_take_without_a_rate_is_scored_as_its_clips_and_says_why(streams, detector):
     take = streams.recordings[0]
     events = [FrameEvent(e.label, round(e.start * take.fps), round(e.end * take.fps)) for e in streams.events[0]]
-    with pytest.warns(kx.KinelexWarning, match="single take"):
-        summary = evaluate(kx.Corpus([take.replace(fps=None)], [events]), SMALL, folds=2).summary()
+    corpus = kx.Corpus([take.replace(fps=None)], [events])
+    with pytest.warns(kx.KinelexWarning, match="single take|frame rate"):
+        summary = evaluate(corpus, SMALL, folds=2).summary()
     assert sum(row["clips"] for row in summary["clips"]["by_action"]) == len(events)
+    reason = f"frame rate of {take.name} is unknown, so only the labelled clips are scored"
+    assert reason in summary["notes"][-1]
+    with pytest.warns(kx.KinelexWarning, match=reason):
+        score(detector, corpus)
+
+
+def test_a_model_for_clips_says_why_it_has_no_streams(detector, new_streams):
+    with pytest.warns(kx.KinelexWarning, match="does not detect"):
+        assert "streams" not in score(detector.recognizer_, new_streams).summary()
 
 
 def test_untaught_actions_are_scored_apart(detector, new_clips):
@@ -106,6 +168,24 @@ def test_the_learning_curve_ends_at_the_full_accuracy(clips):
     curve = learning_curve(assessment)
     assert curve.examples == [1, 2, 3, 6]
     assert curve.accuracy[-1] == pytest.approx(assessment.mean("clips"))
+
+
+def test_the_learning_curve_halves_every_action_and_weighs_all_alike(fits):
+    many = kx.datasets.simulated.clips(["wave"], subjects=3, repetitions=10)
+    few = kx.datasets.simulated.clips(["squat", "bow", "kick"], subjects=3, repetitions=1)
+    labels = ["squat", "bow", "kick", "bow", "kick", "squat", "kick", "squat", "bow"]  # no two subjects agree
+    few = kx.Corpus(sorted(few.recordings, key=lambda clip: clip.subject), labels)
+    assessment = evaluate(kx.Corpus.of(many.examples + few.examples), "stats-calculus")
+    fits.clear()
+    curve = learning_curve(assessment)
+    assert fits == [10 + 3 * 1] * 3
+    assert (curve.examples, curve.ranges) == ([1, 2], [(1, 10), (2, 20)])
+    by_action = assessment.summary()["clips"]["by_action"]
+    assert curve.accuracy[-1] == pytest.approx(100 * np.mean([row["accuracy"] for row in by_action]))
+    assert sorted(curve.scarce) == ["bow", "kick", "squat"]
+    assert "(2 to 20, by action)" in curve.verdict
+    assert "Record these first" in curve.verdict
+    assert "not help" not in curve.verdict
 
 
 @pytest.mark.parametrize(

@@ -41,9 +41,9 @@ def test_scores_are_pooled_and_not_averaged():
     assert scores.events().recall == 4 / 5
 
 
-def test_nothing_to_find_and_nothing_found_is_right():
-    assert Tally().f1 == Tally().precision == 1
-    assert Tally(0, 0, 3).f1 == Tally(0, 0, 3).precision == Tally(0, 2, 0).f1 == 0
+def test_a_share_of_nothing_is_no_figure():
+    assert np.isnan([Tally().f1, Tally(0, 0, 3).precision, Tally(0, 2, 0).recall]).all()
+    assert Tally(0, 0, 3).f1 == Tally(0, 0, 3).recall == Tally(0, 2, 0).f1 == Tally(0, 2, 0).precision == 0
 
 
 @given(events, events, st.sampled_from([0.2, 0.5]))

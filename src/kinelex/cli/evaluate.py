@@ -29,7 +29,7 @@ def evaluate(
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
 ) -> None:
-    """Score a method on people left out of training, or a trained model on new recordings."""
+    """Score a method on subjects left out of training, or a trained model on new recordings."""
     from kinelex import evaluation
     from kinelex.evaluation.assessment import model_for
     from kinelex.evaluation.holdout import labels_in
@@ -54,8 +54,10 @@ def evaluate(
         estimator = model_for(corpus, method)
         for_streams = training.kind or training.sensitivity or training.lookahead is not None
         if for_streams and not hasattr(estimator, "detect"):
+            untimed = any(recording.times is None for recording in corpus.recordings) and not corpus.trimmed
             raise KinelexError(
-                f"--kind, --sensitivity and --lookahead are about streams, and {data} is scored as clips only."
+                f"--kind, --sensitivity and --lookahead are about streams, and {data} is scored as clips only"
+                + (", since a frame rate is unknown. Give it with --fps." if untimed else ".")
             )
         labels = labels_in(corpus)
         configure(estimator, training.settings(labels), choices_for(data, labels))

@@ -1,7 +1,6 @@
 """How well a method, or a trained model, does on a user's own recordings."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,16 @@ from kinelex.core.errors import KinelexError, listing, note
 from kinelex.evaluation import duplicates
 from kinelex.evaluation.clips import taught_by
 from kinelex.evaluation.experiment import (
+    CALIBRATION,
     FALSE_ALARMS,
     Entry,
     Experiment,
-    Measurement,
-    measure_clips,
+    measure_recognition,
     measure_streams,
+    measure_unknown,
     stream_figures,
 )
+from kinelex.evaluation.folds import are_long, on_long_recordings, run_together
 from kinelex.evaluation.holdout import (
     as_tested,
     hold_out,
@@ -28,7 +29,7 @@ from kinelex.evaluation.holdout import (
     with_labels,
     with_long_takes_as_streams,
 )
-from kinelex.evaluation.results import Results, Row, experiments_of
+from kinelex.evaluation.results import Results, Row, defined, experiments_of
 from kinelex.evaluation.runner import Progress, clone_without, run
 from kinelex.evaluation.splits import Split
 from kinelex.models import methods
@@ -39,8 +40,6 @@ from kinelex.parallel import Workers
 CLIPS = "clips"
 UNTAUGHT = "untaught clips"
 STREAMS = "streams"
-UNKNOWN = "called unknown %"
-CALIBRATION = "calibration error"
 _BATCHES = 16  # in which a trained model's test data goes to workers
 
 
@@ -76,11 +75,11 @@ class Assessment(Results):
         """The figures of one experiment, pooled over its folds."""
         [experiment] = experiments_of(entry)
         pooled = self._pooled(experiment)
-        return [
-            row._replace(mean=None if math.isnan(mean) else mean, spread=row.spread if self.held_out else None)
-            for row in super().rows_of(entry)
-            if (mean := pooled.get(row.figure)) is not None
+        rows = [
+            row._replace(mean=defined(pooled[row.figure])) for row in super().rows_of(entry) if row.figure in pooled
         ]
+        # A trained model is tested once, in however many batches.
+        return rows if self.held_out else [row._replace(spread=None, runs=1) for row in rows]
 
     def _pooled(self, experiment: Experiment) -> dict[str, float]:
         if scores := self.streams(experiment):
@@ -103,7 +102,7 @@ def evaluate(
     workers: Workers | None = None,
     progress: Progress | None = None,
 ) -> Assessment:
-    """Cross-validate a method, given by name or as an estimator, on people left out of training where it can.
+    """Cross-validate a method, given by name or as an estimator, on subjects left out of training where it can.
 
     The labelled clips are always scored, and long recordings are scored as streams too if the model is a detector.
 
@@ -129,16 +128,22 @@ def evaluate(
     model = clone_without(model, labels_in(corpus) - labels_in(holdout.corpus))
     clips, splits = labelled_clips(holdout.corpus, holdout.splits)
     notes = holdout.notes + _unseen(holdout.corpus, clips)
+    notes += _without_rate(corpus, "only the labelled clips are scored, and not detection")
     origins = duplicates.originals(clips)
     if leaks := duplicates.describe_leaks(clips, splits, origins):
         notes.append(f"Some clips are duplicates, so a copy is kept out of training while its twin is tested: {leaks}.")
     splits = [_without_copies(clips, split, origins) for split in splits]
-    experiments = [Experiment(CLIPS, clip_model(model), clips, splits, measure=_measure_recognition)]
+    recognition = Experiment(CLIPS, clip_model(model), clips, splits, measure=measure_recognition)
     if isinstance(model, ActionDetector):
         origins = duplicates.originals(_labelled_spans(holdout.corpus))
         splits = [_without_copies(holdout.corpus, split, origins) for split in holdout.splits]
-        experiments.append(_stream_experiment(model, holdout.corpus, splits))
-    return _assess(experiments, notes, holdout.unit, workers, progress)
+        detection = Experiment(STREAMS, model, holdout.corpus, splits, measure=measure_streams)
+        _announce(notes, [recognition, on_long_recordings(detection)])
+        results = run_together(recognition, detection, workers, progress)
+    else:
+        _announce(notes, [recognition])
+        results = run([recognition], workers=workers, progress=progress)
+    return Assessment(results.entries, results.runs, notes, holdout.unit)
 
 
 def score(
@@ -161,9 +166,10 @@ def score(
     Assessment
     """
     model = model.model_ if isinstance(model, ActionDetector) else model
+    notes = _unscored_streams(model, corpus)
     corpus = as_tested(corpus)
     clips, _ = labelled_clips(corpus, [])
-    notes = _unseen(corpus, clips)
+    notes += _unseen(corpus, clips)
     taught = set(taught_by(model).tolist())
     known = np.array([label in taught for label in clips.annotations], dtype=bool)
     if untaught := sorted(set(clips.annotations) - taught, key=str):
@@ -171,14 +177,17 @@ def score(
     experiments = [
         Experiment(name, model, part, _batches(part), measure=measure)
         for name, part, measure in [
-            (CLIPS, clips.take(known), _measure_recognition),
-            (UNTAUGHT, clips.take(~known), _measure_unknown),
+            (CLIPS, clips.take(known), measure_recognition),
+            (UNTAUGHT, clips.take(~known), measure_unknown),
         ]
     ]
     if isinstance(model, StreamModel):
         streams = with_labels(corpus, taught)
-        experiments.append(_stream_experiment(model, streams, _batches(streams)))
-    return _assess(experiments, notes, None, workers, progress)
+        detection = Experiment(STREAMS, model, streams, _batches(streams), measure=measure_streams)
+        experiments.append(on_long_recordings(detection))
+    _announce(notes, experiments)
+    results = run([each for each in experiments if each.splits], workers=workers, progress=progress)
+    return Assessment(results.entries, results.runs, notes)
 
 
 def model_for(corpus: Corpus, method: str) -> Any:
@@ -201,26 +210,12 @@ def _plain(named: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _assess(
-    experiments: list[Experiment],
-    notes: list[str],
-    held_out: str | None,
-    workers: Workers | None,
-    progress: Progress | None,
-) -> Assessment:
+def _announce(notes: list[str], experiments: list[Experiment]) -> None:
+    """Before the slow part, say what to bear in mind, and stop if it would test nothing."""
     for message in notes:
         note(message)
     if not any(experiment.splits for experiment in experiments):
         raise KinelexError("There is nothing to test: no labelled action has anybody in it. Check the labels.")
-    results = run([each for each in experiments if each.splits], workers=workers, progress=progress)
-    return Assessment(results.entries, results.runs, notes, held_out)
-
-
-def _stream_experiment(detector: ActionDetector[Any] | StreamModel, corpus: Corpus, splits: list[Split]) -> Experiment:
-    """Trimmed clips help to train, and only long recordings test."""
-    long = np.array([isinstance(annotation, list) for annotation in corpus.annotations], dtype=bool)
-    splits = [split._replace(test=split.test[long[split.test]]) for split in splits if long[split.test].any()]
-    return Experiment(STREAMS, detector, corpus, splits, measure=measure_streams)
 
 
 def _labelled_spans(corpus: Corpus) -> Corpus:
@@ -245,16 +240,20 @@ def _unseen(corpus: Corpus, clips: Corpus) -> list[str]:
     return [f"Nobody is seen in {missing} of the labelled clips, which are left out."] if missing else []
 
 
-def _measure_recognition(model: Any, test: Corpus) -> Measurement:
-    measured = measure_clips(model, test)
-    assert measured.predictions
-    unknown = _measure_unknown(model, test).figures if hasattr(model, "recognize_all") else {}
-    return replace(
-        measured, figures={**measured.figures, **unknown, CALIBRATION: measured.predictions.calibration_error()}
-    )
+def _unscored_streams(model: Any, corpus: Corpus) -> list[str]:
+    """Why a trained model is not run over some of the long recordings."""
+    if isinstance(model, StreamModel):
+        return _without_rate(
+            corpus.take(are_long(corpus)), "only the labelled clips are scored there, and not detection"
+        )
+    if with_long_takes_as_streams(corpus).trimmed:
+        return []
+    return ["The model names clips and does not detect, so only the labelled clips of long recordings are scored."]
 
 
-def _measure_unknown(model: Any, test: Corpus) -> Measurement:
-    return Measurement(
-        {UNKNOWN: 100 * float(np.mean([each.label is None for each in model.recognize_all(test.recordings)]))}
-    )
+def _without_rate(corpus: Corpus, consequence: str) -> list[str]:
+    """Why long recordings are not scored as streams, if that is for want of a frame rate."""
+    untimed = dict.fromkeys(recording.title for recording in corpus.recordings if recording.times is None)
+    if not untimed or with_long_takes_as_streams(corpus).trimmed:
+        return []
+    return [f"The frame rate of {listing(untimed, 3)} is unknown, so {consequence}. Give it with --fps."]

@@ -68,6 +68,13 @@ class Predictions:
         return float(self.correct.mean())
 
     @property
+    def accuracy_by_action(self) -> dict[Any, float]:
+        """For each action that was tested, the share of its clips that are correct."""
+        tested = np.unique(self.targets)
+        shares = np.bincount(self.targets, self.correct)[tested] / np.bincount(self.targets)[tested]
+        return dict(zip(self.classes[tested].tolist(), shares.tolist(), strict=True))
+
+    @property
     def confusion(self) -> Ints:
         """(true class, predicted class) counts."""
         count = len(self.classes)
@@ -82,7 +89,7 @@ class Predictions:
 
     @property
     def accuracy_by_subject(self) -> dict[Any, float]:
-        """Empty where nobody's identity is known."""
+        """The share of each subject's clips that are correct. Empty where no subject is known."""
         hits: dict[Any, list[bool]] = {}
         for subject, correct in zip(self.subjects, self.correct, strict=True):
             if subject is not None:

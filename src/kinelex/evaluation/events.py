@@ -25,7 +25,7 @@ STRICT = 0.5
 
 
 class Tally(NamedTuple):
-    """How many things were found rightly, found at all, and there to find."""
+    """How many things were found rightly, found at all, and there to find. A share of nothing is NaN."""
 
     hits: int = 0
     found: int = 0
@@ -37,15 +37,15 @@ class Tally(NamedTuple):
 
     @property
     def precision(self) -> float:
-        return self.hits / self.found if self.found else float(not self.true)
+        return self.hits / self.found if self.found else math.nan
 
     @property
     def recall(self) -> float:
-        return self.hits / self.true if self.true else 1.0
+        return self.hits / self.true if self.true else math.nan
 
     @property
     def f1(self) -> float:
-        return 2 * self.hits / (self.found + self.true) if self.found + self.true else 1.0
+        return 2 * self.hits / (self.found + self.true) if self.found + self.true else math.nan
 
 
 def overlaps(truth: Sequence[Event], found: Sequence[Event]) -> Floats:
@@ -74,7 +74,8 @@ def match(truth: Sequence[Event], found: Sequence[Event], overlap: float = STRIC
 
 def match_points(truth: Sequence[tuple[Any, float]], found: Sequence[tuple[Any, float]], within: float) -> Tally:
     """Action points, as (label, seconds), matched one to one."""
-    true, own = ([Event(label, time, time + 2 * within) for label, time in points] for points in (truth, found))
+    true = [Event(label, time, time + 2 * within) for label, time in truth]
+    own = [Event(label, time, time + 2 * within) for label, time in found]
     # Two spans of length 2w, shifted by w, have an intersection over union of a third.
     return Tally(len(match(true, own, 1 / 3)), len(found), len(truth))
 

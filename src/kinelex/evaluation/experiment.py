@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+import numpy as np
+
 from kinelex.core.corpus import Corpus
 from kinelex.core.event import Event
 from kinelex.evaluation.clips import Predictions
@@ -13,6 +15,9 @@ from kinelex.evaluation.splits import Split
 ACCURACY = "accuracy %"
 FALSE_ALARMS = "false alarms a minute"
 MACRO_F1 = "macro F1 by frame"
+UNKNOWN = "called unknown %"
+CALIBRATION = "calibration error"
+RECOGNITION_FIGURES = (ACCURACY, UNKNOWN, CALIBRATION)
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,20 @@ def measure_clips(model: Any, test: Corpus) -> Measurement:
     """The accuracy of a fitted classifier on trimmed clips."""
     predictions = Predictions.of(model, test)
     return Measurement({ACCURACY: 100 * predictions.accuracy}, predictions)
+
+
+def measure_recognition(model: Any, test: Corpus) -> Measurement:
+    """The `RECOGNITION_FIGURES` of a fitted classifier, as far as it can give them."""
+    predictions = Predictions.of(model, test)
+    unknown = measure_unknown(model, test).figures if hasattr(model, "recognize_all") else {}
+    figures = {ACCURACY: 100 * predictions.accuracy, **unknown, CALIBRATION: predictions.calibration_error()}
+    return Measurement(figures, predictions)
+
+
+def measure_unknown(model: Any, test: Corpus) -> Measurement:
+    """How many of the clips a fitted classifier would not name."""
+    answers = model.recognize_all(test.recordings)
+    return Measurement({UNKNOWN: 100 * float(np.mean([each.label is None for each in answers]))})
 
 
 def measure_streams(model: Any, test: Corpus) -> Measurement:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kinelex.core.arrays import Ints
+from kinelex.core.arrays import Bools, Ints
 from kinelex.core.corpus import (
     Annotation,
     Corpus,
@@ -111,11 +111,23 @@ def with_labels(corpus: Corpus, labels: Collection[Any]) -> Corpus:
 
 def labelled_clips(corpus: Corpus, splits: Collection[Split]) -> tuple[Corpus, list[Split]]:
     """The clips in which somebody is seen, each on its recording's side of the splits that leave clips on both."""
-    clips = corpus.clips()
-    sources = np.repeat(np.arange(len(corpus)), [len(labels_of(annotation)) for annotation in corpus.annotations])
-    seen = np.concatenate([np.empty(0, np.bool_), *corpus.in_view()])
-    found = [Split(*(np.flatnonzero(np.isin(sources[seen], side)) for side in split)) for split in splits]
-    return clips.take(seen), [split for split in found if len(split.train) and len(split.test)]
+    seen = _seen(corpus)
+    sources = _sources(corpus)[seen]
+    found = [split.of_parts(sources) for split in splits]
+    return corpus.clips().take(seen), [split for split in found if len(split.train) and len(split.test)]
+
+
+def clip_sources(corpus: Corpus) -> Ints:
+    """For each of the `labelled_clips`, the index of its recording."""
+    return _sources(corpus)[_seen(corpus)]
+
+
+def _sources(corpus: Corpus) -> Ints:
+    return np.repeat(np.arange(len(corpus)), [len(labels_of(annotation)) for annotation in corpus.annotations])
+
+
+def _seen(corpus: Corpus) -> Bools:
+    return np.concatenate([np.empty(0, np.bool_), *corpus.in_view()])
 
 
 def _is_labelled(recording: Recording, annotation: Annotation) -> bool:
@@ -197,7 +209,7 @@ def _caveats(corpus: Corpus, unit: str, subjects: int) -> list[str]:
     else:
         reason = "There is only one subject" if subjects == 1 else "Most actions are done by one subject only"
     if unit == "file":
-        return [f"{reason}, so files are held out, not people. Expect lower scores on someone new."]
+        return [f"{reason}, so files are held out, not subjects. Expect lower scores on a new subject."]
     return [
         f"{reason}, and most actions have a single take, so examples from one take both train and test. "
         "Expect much lower scores in use; a second take of each action gives a fairer test."

@@ -3,16 +3,19 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from kinelex.core.errors import listing
 from kinelex.evaluation import events
 from kinelex.evaluation.clips import Predictions
 from kinelex.evaluation.experiment import ACCURACY, Entry, Experiment, Measurement
 from kinelex.evaluation.splits import Split
 
 _FOREMOST = 3
+_MOST_TIED = 3  # actions that are named where several are equally often mistaken for one
 
 
 class Run(NamedTuple):
@@ -99,28 +102,34 @@ class Results:
 
     def streams(self, experiment: Experiment) -> events.StreamScores | None:
         """The test recordings of all its runs, pooled."""
-        outcomes: list[events.Outcome] = []
-        for split, measured in self.runs[experiment]:
-            if measured.detections:
-                test = experiment.corpus.take(split.test)
-                outcomes += events.StreamScores.of(test, measured.detections, measured.reported).outcomes
-        return events.StreamScores(outcomes) if outcomes else None
+        if experiment not in self._streams:
+            outcomes: list[events.Outcome] = []
+            for split, measured in self.runs[experiment]:
+                if measured.detections:
+                    test = experiment.corpus.take(split.test)
+                    outcomes += events.StreamScores.of(test, measured.detections, measured.reported).outcomes
+            self._streams[experiment] = events.StreamScores(outcomes) if outcomes else None
+        return self._streams[experiment]
 
     def breakdown(self, experiment: Experiment) -> dict[str, list[dict[str, Any]]]:
-        """Those of the tables "by_action", "by_subject", "events_by_action" and "time_by_action" that apply."""
+        """Those of the tables "by_action", "by_subject", "events_by_action" and "time_by_action" that apply.
+
+        The worst action comes first. A share of nothing, such as the recall of an action without labels, is None.
+        """
         tables = {}
         if predictions := self.predictions(experiment):
             by_subject = predictions.accuracy_by_subject.items()
             tables["by_action"] = _by_action(predictions)
             tables["by_subject"] = [{"subject": str(who), ACCURACY: 100 * share} for who, share in by_subject]
         if scores := self.streams(experiment):
-            tables["events_by_action"] = [
-                {"action": str(label), "labelled": tally.true, "detected": tally.found, "matched": tally.hits}
-                | {"precision": tally.precision, "recall": tally.recall, "F1": tally.f1}
-                for label, tally in scores.by_label().items()
-            ]
+            tables["events_by_action"] = _events_by_action(scores)
             tables["time_by_action"] = _time_by_action(scores)
         return {name: table for name, table in tables.items() if table}
+
+    @cached_property
+    def _streams(self) -> dict[Experiment, events.StreamScores | None]:
+        """Kept, since every table and figure asks for them, and they hold their matches."""
+        return {}
 
 
 def experiments_of(entry: Entry) -> list[Experiment]:
@@ -128,22 +137,40 @@ def experiments_of(entry: Entry) -> list[Experiment]:
     return [entry] if isinstance(entry, Experiment) else list(entry.experiments)
 
 
+def defined(figure: float) -> float | None:
+    """None in place of NaN, as tables and JSON need it."""
+    return None if math.isnan(figure) else figure
+
+
+def _events_by_action(scores: events.StreamScores) -> list[dict[str, Any]]:
+    return [
+        {"action": str(label), "labelled": tally.true, "detected": tally.found, "matched": tally.hits}
+        | {"precision": defined(tally.precision), "recall": defined(tally.recall), "F1": tally.f1}
+        for label, tally in _worst_first(scores.by_label())
+    ]
+
+
 def _time_by_action(scores: events.StreamScores) -> list[dict[str, Any]]:
     seconds = scores.seconds_by_label()
     return [
         {"action": str(label), "labelled s": seconds[label][0], "detected s": seconds[label][1]}
-        | {"precision": tally.precision, "recall": tally.recall, "frame F1": tally.f1}
-        for label, tally in scores.frames_by_label().items()
+        | {"precision": defined(tally.precision), "recall": defined(tally.recall), "frame F1": tally.f1}
+        for label, tally in _worst_first(scores.frames_by_label())
     ]
 
 
+def _worst_first(tallies: dict[Any, events.Tally]) -> list[tuple[Any, events.Tally]]:
+    return sorted(tallies.items(), key=lambda item: item[1].f1)
+
+
 def _by_action(predictions: Predictions) -> list[dict[str, Any]]:
-    table = []
+    table: list[dict[str, Any]] = []
     for index, (label, counts) in enumerate(zip(predictions.classes, predictions.confusion, strict=True)):
         wrong = np.where(np.arange(len(counts)) == index, 0, counts)
+        likeliest = predictions.classes[(wrong == wrong.max()) & (wrong > 0)]
         if clips := int(counts.sum()):
             table.append(
                 {"action": str(label), "clips": clips, ACCURACY: 100 * int(counts[index]) / clips}
-                | {"most often taken for": str(predictions.classes[wrong.argmax()]) if wrong.any() else ""}
+                | {"most often taken for": listing(likeliest, _MOST_TIED)}
             )
-    return table
+    return sorted(table, key=lambda row: row[ACCURACY])

@@ -1,5 +1,6 @@
 """Ways to divide a corpus into recordings that train and recordings that test. Each gives a list of Splits."""
 
+import math
 import warnings
 from collections import Counter
 from collections.abc import Collection
@@ -28,6 +29,10 @@ class Split(NamedTuple):
     def of(cls, trains: Bools) -> "Split":
         """The recordings that the mask picks train, and all others test."""
         return cls(np.flatnonzero(trains), np.flatnonzero(~trains))
+
+    def of_parts(self, sources: Ints) -> "Split":
+        """The split of parts, such as clips, that puts each on the side of the recording that `sources` gives."""
+        return Split(*(np.flatnonzero(np.isin(sources, side)) for side in self))
 
 
 def given_subjects(corpus: Corpus, training: Collection[Any]) -> list[Split]:
@@ -123,7 +128,7 @@ def random_half_splits(corpus: Corpus, count: int, seed: int = 0) -> list[Split]
     return [given_subjects(corpus, random.permutation(subjects)[: len(subjects) // 2])[0] for _ in range(count)]
 
 
-def few_examples(corpus: Corpus, splits: list[Split], examples: int, draws: int = 5, seed: int = 0) -> list[Split]:
+def few_examples(corpus: Corpus, splits: list[Split], examples: float, draws: int = 5, seed: int = 0) -> list[Split]:
     """Of each split's training clips, draw `examples` for each class (or all that it has), `draws` times.
 
     Parameters
@@ -132,7 +137,9 @@ def few_examples(corpus: Corpus, splits: list[Split], examples: int, draws: int 
         Trimmed clips.
     splits : list of Split
         Their test sides are kept.
-    examples, draws, seed : int
+    examples : int or float
+        A number, or below 1 a share of each class, which is rounded up.
+    draws, seed : int
 
     Returns
     -------
@@ -142,9 +149,13 @@ def few_examples(corpus: Corpus, splits: list[Split], examples: int, draws: int 
     labels = corpus.labels
     random = np.random.default_rng(seed)
 
+    def some_of(members: Ints) -> Ints:
+        count = math.ceil(examples * len(members)) if examples < 1 else int(examples)
+        return random.permutation(members)[:count]
+
     def draw(train: Ints) -> Ints:
         classes = [train[labels[train] == label] for label in np.unique(labels[train])]
-        return np.sort(np.concatenate([random.permutation(members)[:examples] for members in classes]))
+        return np.sort(np.concatenate([some_of(members) for members in classes]))
 
     return [Split(draw(split.train), split.test) for split in splits for _ in range(draws)]
 
