@@ -97,8 +97,8 @@ def test_an_osc_frame_holds_one_body_or_all():
     def positions(*values):
         return osc.decode(build_msg("/kinelex/frame", [0.5, *values]).dgram, joints=2, bodies=2)["positions"]
 
-    assert positions(*range(8)) == [[[0, 1], [2, 3]], [[4, 5], [6, 7]]]
-    assert positions(*range(6), "Left") == [[0, 1, 2], [3, 4, 5]]
+    assert positions(*range(8)) == [[(0, 1), (2, 3)], [(4, 5), (6, 7)]]
+    assert positions(*range(6), "Left") == [(0, 1, 2), (3, 4, 5)]
     with pytest.raises(kx.KinelexError, match="2 times as many"):
         positions(*range(9))
 

@@ -18,6 +18,9 @@ FORMS = {
     "never rated": lambda x, y, z, v: {"x": x, "y": y, "z": z, "visibility": 0},
     "unrated": lambda x, y, z, v: {"X": x, "Y": y, "Z": z},
     "flat with a score": lambda x, y, z, v: {"x": x, "y": y, "score": v},
+    "-1 for a lost joint": lambda x, y, z, v: [-1, -1] if x > 0.7 else [640 * x, 480 * y],
+    "0 for a lost joint": lambda x, y, z, v: [0, 0] if x > 0.7 else [640 * x, 480 * y],
+    "at the least confidence": lambda x, y, z, v: {"x": x, "y": y, "visibility": 0.3 if x > 0.5 else v},
     "some null": lambda x, y, z, v: None if x > 0.7 else {"x": x, "y": y, "z": z, "visibility": v, "presence": 1},
 }
 

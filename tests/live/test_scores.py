@@ -69,7 +69,7 @@ def test_an_osc_sender_that_asks_gets_them_back(start, hub, model, visit):
 
 
 def test_a_slow_reader_loses_scores_and_no_event():
-    outbox = Outbox()
+    outbox = Outbox(notify=lambda: None)
     for message in [{"type": "event"}, *[{"type": "scores"}] * 5000, {"type": "event"}]:
         outbox.put(message)
-    assert [message["type"] for message in outbox._waiting].count("event") == 2
+    assert [message["type"] for message in iter(outbox.pop, None)].count("event") == 2

@@ -12,6 +12,7 @@ from kinelex.live.crowd import leaps
 from kinelex.live.gathering import group_of
 from kinelex.live.intake import Intake
 from kinelex.live.messages import Frame, Message
+from kinelex.live.points import PointReader
 from kinelex.live.session import Send, Session
 from kinelex.models.detector.model import DetectorModel
 from kinelex.models.stream import StreamModel
@@ -110,6 +111,7 @@ def warm_up(model: StreamModel | None) -> None:
     poses = np.ones((2, 1, 2), np.float32)
     Tracker().update(poses, 0)
     leaps(poses[0], poses[1])
+    PointReader().pose([[1, 2, 3, 1]], 3)
     if model:
         stream = model.stream()
         layout = model.layout

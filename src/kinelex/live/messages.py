@@ -21,6 +21,7 @@ MAX_MESSAGE_BYTES = 256 * 1024  # room for the most joints that a skeleton may h
 MAX_NAME_LENGTH = 100
 _SKELETON_FIELDS = "joints", "bones", "mirror", "heading"
 _LATEST_TIME = 1e11  # beyond any Unix time in seconds, and below any in milliseconds
+_ENCODER = json.JSONEncoder(allow_nan=False)
 
 Message = dict[str, Any]
 PersonId = str | int | None
@@ -46,7 +47,7 @@ class Frame(NamedTuple):
     @property
     def shows_somebody(self) -> bool:
         """Whether any joint is seen."""
-        return bool(np.isfinite(self.pose).any())
+        return bool(np.count_nonzero(np.isfinite(self.pose)))
 
 
 def decode(data: bytes) -> Message:
@@ -64,7 +65,7 @@ def decode(data: bytes) -> Message:
 
 def encode(message: Message) -> str:
     """A message as one line of JSON."""
-    return json.dumps(message, allow_nan=False)
+    return _ENCODER.encode(message)
 
 
 def error(text: str) -> Message:
@@ -126,14 +127,14 @@ def _lists_bodies(positions: list[Any], joints: int) -> bool:
             return False
         for value in item:
             if value is not None:
-                return isinstance(value, list | dict)
+                return isinstance(value, (list, tuple, dict))
     return joints != len(positions) <= MAX_PEOPLE and all(item is None or len(item) == joints for item in positions)
 
 
 def parse_frame(message: Message, dims: int, points: PointReader | None = None) -> Frame:
     """A checked frame. `dims` is for a frame in which no joint is seen, and which so cannot tell."""
-    time = message.get("time")
-    if not isinstance(time, float | int) or isinstance(time, bool) or not abs(time) < _LATEST_TIME:
+    time: Any = message.get("time")
+    if type(time) not in (float, int) or not abs(time) < _LATEST_TIME:
         raise KinelexError(f'A frame needs its "time" in seconds, not {time!r:.40}.')
     pose = (points or PointReader()).pose(message.get("positions"), dims)
     return Frame(float(time), pose, _person(message.get("person")))

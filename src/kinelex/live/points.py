@@ -1,9 +1,14 @@
 """The forms in which a frame may list its joints. They mean what they do in a JSON file."""
 
+import struct
+from collections.abc import Iterable, Sequence
+from itertools import starmap
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
+from kinelex._util.jit import kernel
 from kinelex.core.arrays import Bools, Floats
 from kinelex.core.errors import KinelexError
 from kinelex.core.limits import MAX_JOINTS
@@ -15,41 +20,74 @@ _FORMS = (
     '"positions" is a list with a point for each joint: [x, y], [x, y, z], [x, y, z, visibility] or '
     '{"x", "y", "z", "visibility"}, or null for one not seen.'
 )
+_PACKERS = {width: struct.Struct(f"{width}f").pack for width in (2, 3, 4)}
 
 
 class PointReader:
     """Reads one tracker's poses. It learns which joints ever get a confidence: MediaPipe's hands always have 0."""
 
     def __init__(self) -> None:
+        self._keys: frozenset[str] | None = None  # of the latest point that was an object
+        self._fields: tuple[str, ...] = ()
         self._rated: Bools = np.zeros(0, np.bool_)
+        self._unfilled: Bools = np.zeros(0, np.bool_)
 
     def pose(self, points: Any, dims: int) -> Floats:
-        """(joints, 2 or 3), with NaN for a joint not seen. `dims` is for a pose that has none, and so cannot tell."""
+        """Read the `positions` of one body.
+
+        Parameters
+        ----------
+        points : list
+            Anything else is refused with a KinelexError.
+        dims : int
+            For a pose with no joint seen, which cannot tell.
+
+        Returns
+        -------
+        ndarray of shape (joints, 2 or 3)
+            With NaN for a joint not seen.
+        """
         if not (isinstance(points, list) and 0 < len(points) <= MAX_JOINTS):
             raise KinelexError(_FORMS)
-        first = next(filter(None, points), [None] * dims)
-        if isinstance(first, dict) and is_point(first):
-            fields = fields_of(first)
-            values = _numbers([_listed(point, fields) for point in points], len(fields))
+        first = points[0] or next(filter(None, points), [None] * dims)
+        if isinstance(first, dict):
+            fields = self._fields_of(first)
+            values = _from_objects(points, fields)
             least = LEAST_CONFIDENCE.get(fields[-1].lower())
-        elif isinstance(first, list) and 2 <= len(first) <= 4:
-            values = _numbers(points, len(first))
+        elif isinstance(first, (list, tuple)) and len(first) in _PACKERS:
+            values = _from_lists(points, len(first))
             least = LEAST_CONFIDENCE["confidence"] if len(first) == 4 else None
         else:
             raise KinelexError(_FORMS)
         pose = values if least is None else self._confident(values, least)
-        if (pose[:, 0] == 0).any() and not pose.any(axis=1).all():
+        if _may_hold_placeholders(pose):
             hide_placeholders(pose[None])
         return pose
 
+    def _fields_of(self, point: dict[str, Any]) -> tuple[str, ...]:
+        if point.keys() != self._keys:
+            if not is_point(point):
+                raise KinelexError(_FORMS)
+            self._keys = frozenset(point)
+            self._fields = fields_of(point)
+        return self._fields
+
     def _confident(self, values: Floats, least: float) -> Floats:
+        if len(self._rated) != len(values):
+            self._rated = np.zeros(len(values), np.bool_)
+            self._unfilled = never_filled_in(self._rated)
+        if _mark_rated(values, self._rated):
+            self._unfilled = never_filled_in(self._rated)
         pose = values[:, :-1].copy()
-        confidence = values[:, -1]
-        if len(self._rated) != len(pose):
-            self._rated = np.zeros(len(pose), np.bool_)
-        self._rated |= confidence > 0
-        pose[(confidence < least) & ~never_filled_in(self._rated)] = np.nan
+        _hide_unsure(pose, values, least, self._unfilled)
         return pose
+
+
+def _from_objects(points: list[Any], fields: tuple[str, ...]) -> Floats:
+    try:
+        return _packed(map(itemgetter(*fields), points), len(fields))
+    except (KeyError, TypeError, struct.error, OverflowError):  # some point, or a field of one, is missing
+        return _from_lists([_listed(point, fields) for point in points], len(fields))
 
 
 def _listed(point: Any, fields: tuple[str, ...]) -> list[Any] | None:
@@ -58,9 +96,24 @@ def _listed(point: Any, fields: tuple[str, ...]) -> list[Any] | None:
     return None if point is None else [point.get(field) for field in fields]
 
 
-def _numbers(points: list[Any], width: int) -> Floats:
+def _from_lists(points: list[Any], width: int) -> Floats:
     if None in points:
-        points = [[None] * width if point is None else point for point in points]
+        unseen = [np.nan] * width
+        points = [unseen if point is None else point for point in points]
+    try:
+        return _packed(points, width)
+    except (TypeError, struct.error, OverflowError):
+        return _converted(points, width)
+
+
+def _packed(points: Iterable[Sequence[float]], width: int) -> Floats:
+    """Points of nothing but numbers. This is quicker than `np.array`, which first searches them for their shape."""
+    numbers = bytearray().join(starmap(_PACKERS[width], points))
+    return np.ndarray((len(numbers) // (4 * width), width), np.float32, numbers)
+
+
+def _converted(points: list[Any], width: int) -> Floats:
+    """Points of which a coordinate may be null, or a number in quotes."""
     try:
         with np.errstate(over="ignore"):
             values = np.array(points, np.float32)
@@ -69,3 +122,30 @@ def _numbers(points: list[Any], width: int) -> Floats:
     if values.shape[1:] != (width,):
         raise KinelexError(_FORMS)
     return values
+
+
+@kernel
+def _mark_rated(values: Floats, rated: Bools) -> bool:
+    """Mark the joints whose last value, their confidence, is above 0. Tell whether any is so for the first time."""
+    news = False
+    for joint in range(len(values)):
+        if values[joint, -1] > 0 and not rated[joint]:
+            rated[joint] = news = True
+    return news
+
+
+@kernel
+def _hide_unsure(pose: Floats, values: Floats, least: float, unfilled: Bools) -> None:
+    for joint in range(len(pose)):
+        if values[joint, -1] < np.float32(least) and not unfilled[joint]:
+            for axis in range(pose.shape[1]):
+                pose[joint, axis] = np.nan
+
+
+@kernel
+def _may_hold_placeholders(pose: Floats) -> bool:
+    found = False
+    for joint in range(len(pose)):
+        x = pose[joint, 0]
+        found |= x == pose[joint, 1] and (x == 0 or x == -1)
+    return found

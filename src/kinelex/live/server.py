@@ -3,28 +3,46 @@
 import asyncio
 import gc
 import socket
+import sys
 from collections.abc import Callable, Coroutine, Sequence
-from contextlib import AsyncExitStack, closing
+from contextlib import AsyncExitStack, closing, suppress
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
 import uvicorn
 from starlette.applications import Starlette
-from starlette.routing import BaseRoute
+from starlette.routing import BaseRoute, Route
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from kinelex.core.errors import KinelexError
-from kinelex.live.hub import Hub, warm_up
+from kinelex.live.hub import MAX_CLIENTS, Hub, warm_up
 from kinelex.live.messages import MAX_MESSAGE_BYTES
 from kinelex.live.session import TICK_SECONDS
 from kinelex.live.transports import osc, websocket
 from kinelex.live.transports.access import Access, guarded
+from kinelex.live.transports.connection import Connection
 
 # Small, so that one read from a client that floods is soon done, and one that stalls is not sent stale events.
 _STREAM_BUFFER_BYTES = 2**15
 # All OSC senders share one buffer, and what does not fit is lost.
 _DATAGRAM_BUFFER_BYTES = 2**22
+_OPEN_FILES = 4 * MAX_CLIENTS  # with room for listeners, and for those who are told that the server is full
 
 Job = Callable[[], Coroutine[Any, Any, None]]
+
+
+class _WebServer(uvicorn.Server):
+    """Stops the WebSockets that it has handed over, too."""
+
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.handed_over: set[Connection] = set()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for connection in list(self.handed_over):
+            connection.disconnect()
+        await super().shutdown(sockets)
 
 
 class Server:
@@ -48,10 +66,10 @@ class Server:
         self._datagrams = None if osc_in is None else _bound(access.host, osc_in, socket.SOCK_DGRAM, "--osc-in")
         self.port: int = self._stream.getsockname()[1]
         self.osc_port: int | None = self._datagrams.getsockname()[1] if self._datagrams else None
-        self._app = Starlette(routes=websocket.routes(hub))
+        self._app = Starlette(routes=[Route("/", websocket.signpost)])
         config = uvicorn.Config(
             guarded(self._app, access),
-            ws="websockets-sansio",
+            ws=self._handshake,  # type: ignore[arg-type]
             ws_max_size=MAX_MESSAGE_BYTES,
             ws_per_message_deflate=False,
             ws_ping_interval=None,  # a tracker that only sends would never answer; TCP finds dead peers instead
@@ -60,7 +78,7 @@ class Server:
             log_level="error",
             timeout_graceful_shutdown=2,
         )
-        self._uvicorn = uvicorn.Server(config)
+        self._uvicorn = _WebServer(config)
 
     def address(self, scheme: str) -> str:
         """The URL for "ws" or "http", with the token."""
@@ -74,7 +92,8 @@ class Server:
         self._app.routes[:0] = routes
 
     def prepare(self) -> None:
-        """Get ahead of the pauses that would delay events: compiling, and the collector's walks through libraries."""
+        """Make room for all clients, and get ahead of pauses: compiling, and the collector's walks through modules."""
+        _allow_open_files(_OPEN_FILES)
         warm_up(self.hub.model)
         gc.freeze()
 
@@ -86,6 +105,10 @@ class Server:
     def stop(self) -> None:
         """Make `run` return. Any thread may call it."""
         self._uvicorn.should_exit = True
+
+    def _handshake(self, **context: Any) -> websocket.Handshake:
+        otherwise = partial(WebSocketsSansIOProtocol, **context)
+        return websocket.Handshake(self.hub, self.access, self._uvicorn.handed_over, otherwise)
 
     async def _serve(self, job: Job | None) -> None:
         async with AsyncExitStack() as stack:
@@ -109,6 +132,17 @@ class Server:
         while True:
             await asyncio.sleep(TICK_SECONDS)
             self.hub.tick()
+
+
+def _allow_open_files(count: int) -> None:
+    """Each client is an open file, of which a process starts with only 1,024 on Linux and 256 on macOS."""
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= allowed < count:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (min(count, most) if most > 0 else count, most))
 
 
 def _bound(host: str, port: int, kind: socket.SocketKind, option: str) -> socket.socket:

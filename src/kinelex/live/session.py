@@ -81,6 +81,11 @@ class Session:
         return self._gatherer.group.bodies if self._gatherer else len(self.people)
 
     @property
+    def is_idle(self) -> bool:
+        """Whether it follows nobody, or has been silent for two seconds."""
+        return not self.people or self._silent_ticks > SILENT_TICKS
+
+    @property
     def _absence(self) -> float:
         """The seconds without a frame after which a stream starts afresh."""
         return self._hub.model.layout.absence if self._hub.model else ABSENCE

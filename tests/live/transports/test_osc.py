@@ -104,7 +104,8 @@ def test_without_an_osc_output_the_command_prints_the_events(model_file, udp, vi
     ],
 )
 def test_the_forms_of_a_frame(arguments, positions, person):
-    assert osc.decode(packet("frame", 0.5, *arguments), 2) == {"time": 0.5, "positions": positions, "person": person}
+    frame = osc.decode(packet("frame", 0.5, *arguments), 2)
+    assert frame == {"time": 0.5, "positions": list(map(tuple, positions)), "person": person}
 
 
 NUMBERS = st.one_of(
@@ -188,6 +189,18 @@ def test_senders_are_bounded(start, hub, udp, monkeypatch):
         sender.send(packet("bye"))
         answer(sender)
     assert len(hub.sessions) == 3
+
+
+def test_one_sender_too_many_ends_no_stream(start, hub, udp, visit, monkeypatch, recwarn):
+    monkeypatch.setattr(osc, "MAX_SENDERS", 1)
+    port = start(hub).osc_port
+    first, late = udp(port), udp(port)
+    for time in range(5):
+        for sender in (first, late):
+            sender.send(packet("frame", time / 30, *visit.positions[0].ravel().tolist()))
+    first.send(packet("bye"))
+    assert answer(first) == ("bye", 5, 0)
+    assert "its limit" in str(recwarn.pop(kx.KinelexWarning).message)
 
 
 @pytest.mark.parametrize("address", ["9000x", "127.0.0.1", "127.0.0.1:0", "127.0.0.1:70000"])

@@ -1,8 +1,10 @@
-import asyncio
+import json
 import socket
+import subprocess
+import sys
 
 import pytest
-from websockets.exceptions import ConnectionClosedError
+from websockets.exceptions import ConnectionClosedError, ConnectionClosedOK, InvalidStatus
 
 from kinelex.live import hub as hubs
 from kinelex.live.messages import MAX_MESSAGE_BYTES
@@ -61,6 +63,44 @@ def test_a_flood_is_told_and_waits_while_others_go_on(port, client, visit, frame
     assert flooder.receive()["type"] == "bye"  # alone again, it is served at full speed
 
 
+def test_a_message_may_come_in_fragments_but_no_larger(port, client, visit, frames, spans, truth):
+    tracker, oversized = client(port), client(port)
+    for text in map(json.dumps, frames(visit)):
+        tracker.socket.send([text[:9], text[9:]])
+    assert tracker.socket.ping().wait(60)
+    assert spans(tracker.finish()) == truth
+    with pytest.raises(ConnectionClosedOK):
+        tracker.receive()
+    with pytest.raises(ConnectionClosedError, match="1009"):
+        oversized.socket.send([" " * MAX_MESSAGE_BYTES, " "])
+        oversized.receive()
+
+
+def test_another_path_is_refused(port, client):
+    with pytest.raises(InvalidStatus, match="403"):
+        client(port, "/event")
+
+
+def test_a_server_that_stops_says_so(start, hub, client):
+    server = start(hub)
+    tracker = client(server.port)
+    server.stop()
+    with pytest.raises(ConnectionClosedError, match="1012"):
+        tracker.receive()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on open files")
+def test_clients_may_outnumber_the_files_that_a_process_starts_with(model_file, client):
+    command = ["sh", "-c", 'ulimit -Sn 32; exec "$@"', "sh", sys.executable, "-m", "kinelex", "serve", model_file]
+    with subprocess.Popen([*command, "--port", "0"], stderr=subprocess.PIPE, text=True) as server:
+        try:
+            port = int(next(line for line in server.stderr if "Listening" in line).split(":")[2].split()[0])
+            trackers = [client(port) for _ in range(40)]
+            assert [tracker.finish()[0]["type"] for tracker in trackers] == ["bye"] * 40
+        finally:
+            server.kill()
+
+
 def test_a_client_past_the_limit_is_told(port, client, monkeypatch):
     monkeypatch.setattr(hubs, "MAX_CLIENTS", 1)
     client(port)
@@ -68,14 +108,10 @@ def test_a_client_past_the_limit_is_told(port, client, monkeypatch):
 
 
 def test_an_outbox_keeps_only_the_latest_and_says_so():
-    async def drained():
-        outbox = outboxes.Outbox()
-        for number in range(outboxes.MAX_WAITING + 500):
-            outbox.put({"number": number})
-        outbox.close()
-        return [message async for message in outbox]
-
-    first, *rest = asyncio.run(drained())
+    outbox = outboxes.Outbox(notify=lambda: None)
+    for number in range(outboxes.MAX_WAITING + 500):
+        outbox.put({"number": number})
+    first, *rest = iter(outbox.pop, None)
     assert "Dropped 500 messages" in first["message"]
     assert [message["number"] for message in rest] == list(range(500, outboxes.MAX_WAITING + 500))
 

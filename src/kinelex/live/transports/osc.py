@@ -8,6 +8,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from pythonosc.osc_message_builder import OscMessageBuilder
@@ -22,7 +23,7 @@ from kinelex.live.session import Session
 from kinelex.live.transports.access import Access
 from kinelex.live.transports.token_bucket import FLOODING, TokenBucket
 
-MAX_SENDERS = 500
+MAX_SENDERS = 1_000
 _MOST_NOTES = 10
 _PREFIX = "/kinelex/"
 _MOST_ARGUMENTS = 3 * MAX_JOINTS + 5
@@ -83,20 +84,25 @@ def _parsed(packet: bytes) -> tuple[str, list[Any]]:
     """A message's address and arguments. python-osc makes a call for each number, which is several times as slow."""
     address, position = _string(packet, 0)
     tags, position = _string(packet, position) if position < len(packet) else (",", position)
-    if len(tags) > _MOST_ARGUMENTS or not _TAGS.fullmatch(tags):
-        raise ValueError("unexpected types")
     arguments: list[Any] = []
-    for run in _RUNS.findall(tags):
-        if run == "N":
-            arguments.append(None)
+    for run in _runs(tags):
+        if isinstance(run, struct.Struct):
+            arguments += run.unpack_from(packet, position)
+            position += run.size
         elif run == "s":
             text, position = _string(packet, position)
             arguments.append(text)
         else:
-            numbers = struct.Struct(">" + run.replace("h", "q"))
-            arguments += numbers.unpack_from(packet, position)
-            position += numbers.size
+            arguments.append(None)
     return address, arguments
+
+
+@lru_cache(maxsize=32)
+def _runs(tags: str) -> list[struct.Struct | str]:
+    """How to read the arguments in turn: a Struct for each run of numbers, "s" for text and "N" for nil."""
+    if len(tags) > _MOST_ARGUMENTS or not _TAGS.fullmatch(tags):
+        raise ValueError("unexpected types")
+    return [run if run in "sN" else struct.Struct(">" + run.replace("h", "q")) for run in _RUNS.findall(tags)]
 
 
 def _string(packet: bytes, start: int) -> tuple[str, int]:
@@ -109,7 +115,7 @@ def _frame_fields(values: list[Any], joints: int, bodies: int) -> Message:
     if not joints:
         raise KinelexError(f"The first message must be {_PREFIX}hello.")
     if bodies > 1 and len(values) in (2 * joints * bodies, 3 * joints * bodies):
-        return {"positions": _split(_split(values, joints * bodies), bodies)}
+        return {"positions": [list(body) for body in _split(_split(values, joints * bodies), bodies)]}
     person = values.pop() if len(values) in (2 * joints + 1, 3 * joints + 1) else None
     if len(values) not in (2 * joints, 3 * joints):
         group = f", or {bodies} times as many for the whole group" if bodies > 1 else ""
@@ -120,9 +126,9 @@ def _frame_fields(values: list[Any], joints: int, bodies: int) -> Message:
     return {"positions": _split(values, joints), "person": person}
 
 
-def _split(values: list[Any], parts: int) -> list[list[Any]]:
-    size = len(values) // parts
-    return [values[first : first + size] for first in range(0, len(values), size)]
+def _split(values: list[Any], parts: int) -> list[tuple[Any, ...]]:
+    remaining = iter(values)
+    return list(zip(*[remaining] * (len(values) // parts), strict=True))
 
 
 def unbundled(packet: bytes) -> Iterator[bytes]:
@@ -232,11 +238,19 @@ class OscInput(asyncio.DatagramProtocol):
             if self._access.token and not self._access.accepts(decode(packet, 0).get("token")):
                 raise KinelexError(f"The first message must be {_PREFIX}hello with the token.")
             if len(self._senders) == MAX_SENDERS:
-                self._hub.close(self._senders.pop(next(iter(self._senders))).session)
+                self._forget_longest_silent()
             return _Sender(self._hub.open(send), TokenBucket())
         except KinelexError as error:  # a stranger gets no answer, since the address of a datagram can be forged
             self._note(str(error))
             return None
+
+    def _forget_longest_silent(self) -> None:
+        """Were a sender that is at work to give way, all would take turns at that, and none would get an event."""
+        address, sender = next(iter(self._senders.items()))
+        if not sender.session.is_idle:
+            raise KinelexError(f"The server has {MAX_SENDERS} senders, which is its limit. Start another.")
+        del self._senders[address]
+        self._hub.close(sender.session)
 
     def _note(self, error: str) -> None:
         """Few OSC programs listen for an answer, so the first errors are shown where the server runs too."""

@@ -1,8 +1,7 @@
 """Sending without waiting for the reader, in bounded memory."""
 
-import asyncio
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import Callable
 
 from kinelex.live import messages
 from kinelex.live.messages import Message
@@ -12,13 +11,18 @@ _BEHIND = 100  # messages waiting, from which on scores are skipped: they would 
 
 
 class Outbox:
-    """The messages that wait for one client. A reader that falls behind loses the oldest, and is told how many."""
+    """The messages that wait for one client. A reader that falls behind loses the oldest, and is told how many.
 
-    def __init__(self) -> None:
+    Parameters
+    ----------
+    notify : callable
+        Called whenever a message has been queued.
+    """
+
+    def __init__(self, notify: Callable[[], None]) -> None:
+        self._notify = notify
         self._waiting: deque[Message] = deque(maxlen=MAX_WAITING)
         self._lost = 0
-        self._open = True
-        self._changed = asyncio.Event()
 
     def put(self, message: Message) -> None:
         """Queue a message, without waiting."""
@@ -26,20 +30,11 @@ class Outbox:
             return
         self._lost += len(self._waiting) == MAX_WAITING
         self._waiting.append(message)
-        self._changed.set()
+        self._notify()
 
-    def close(self) -> None:
-        """End the iteration once the waiting messages are out."""
-        self._open = False
-        self._changed.set()
-
-    async def __aiter__(self) -> AsyncIterator[Message]:
-        while self._open or self._waiting:
-            if lost := self._lost:
-                self._lost = 0
-                yield messages.error(f"Dropped {lost} messages that this client did not read in time.")
-            if self._waiting:
-                yield self._waiting.popleft()
-            elif self._open:
-                self._changed.clear()
-                await self._changed.wait()
+    def pop(self) -> Message | None:
+        """The next message to send, or None."""
+        if lost := self._lost:
+            self._lost = 0
+            return messages.error(f"Dropped {lost} messages that this client did not read in time.")
+        return self._waiting.popleft() if self._waiting else None

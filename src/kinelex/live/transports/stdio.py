@@ -27,11 +27,14 @@ def printer(output: BinaryIO) -> Callable[[Message], None]:
 
 async def print_for_audience(hub: Hub, output: BinaryIO) -> None:
     """Print the events that come over OSC, without letting a slow reader hold up the server."""
-    outbox = Outbox()
+    queued = asyncio.Event()
+    outbox = Outbox(queued.set)
     write = printer(output)
     hub.audience.add(outbox.put)
-    async for message in outbox:
-        await asyncio.to_thread(write, message)
+    while await queued.wait():
+        queued.clear()
+        while message := outbox.pop():
+            await asyncio.to_thread(write, message)
 
 
 def serve_lines(hub: Hub, lines: BinaryIO, output: BinaryIO) -> None:

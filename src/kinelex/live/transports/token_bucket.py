@@ -4,7 +4,7 @@ import time
 
 BURST = 10_000  # messages at once: over five minutes of a recording
 RATE = 1_000  # messages a second after that
-RATE_PER_PERSON = 60  # and this many more for each person that the client tracks
+RATE_PER_PERSON = 250  # and this many more for each person that the client tracks: motion capture runs at up to 240
 ERROR_COST = 20
 _BYTES_PER_MESSAGE = 4096
 _LONGEST_WAIT = 1.0
