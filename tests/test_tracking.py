@@ -34,6 +34,25 @@ def test_of_duplicates_the_fullest_stays_and_missing_joints_do_not_matter():
     assert Tracker(merge_duplicates=False).update([FIGURE, FIGURE], 0).tolist() == [0, 1]
 
 
+def test_bodies_that_are_known_to_be_there_are_no_duplicates():
+    huddle = [FIGURE, FIGURE + 0.01, FIGURE * np.nan]
+    assert Tracker().update(huddle, 0, bodies=2).tolist() == [0, 1, -1]
+    assert Tracker().update([*huddle, FIGURE + 5], 0, bodies=2).tolist() == [0, -1, -1, 1]
+
+
+@given(st.integers(0, 1000))
+def test_the_nearest_pairs_are_made_first(seed):
+    before, after = np.random.default_rng(seed).uniform(0, 1, (2, 6, 1, 2))
+    tracker = Tracker(merge_duplicates=False)
+    tracker.update(FIGURE + before, 0)
+    distances = np.linalg.norm(after - before[:, 0], axis=2)
+    expected = {}
+    for pose, person in sorted(np.ndindex(6, 6), key=distances.__getitem__):
+        if pose not in expected and person not in expected.values():
+            expected[pose] = person
+    assert dict(enumerate(tracker.update(FIGURE + after, 0.03).tolist())) == expected
+
+
 @given(st.integers(0, 1000))
 def test_a_block_is_its_frames_one_by_one_in_any_order(seed):
     random = np.random.default_rng(seed)

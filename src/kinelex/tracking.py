@@ -32,20 +32,51 @@ class Tracker:
     """
 
     def __init__(self, merge_duplicates: bool = True) -> None:
-        self._same_person = _SAME_PERSON if merge_duplicates else 0.0
+        self._merge_duplicates = merge_duplicates
         self._poses: Floats = np.empty((0, 0, 0), np.float32)
         self._velocities: Floats = np.zeros((MAX_PEOPLE, 3))
         self._sizes: Floats = np.zeros(MAX_PEOPLE)
         self._last_seen: Floats = np.zeros(MAX_PEOPLE)
         self._count = 0
 
-    def update(self, poses: ArrayLike, time: float) -> Ints:
-        """The identity of each of one frame's (people, joints, dims) poses; -1 for a duplicate or an empty one."""
-        array = np.asarray(poses, np.float32)
-        return self.track(array, np.zeros(len(array), np.int64), np.full(len(array), float(time)))
+    def update(self, poses: ArrayLike, time: float, bodies: int = 1) -> Ints:
+        """Identify the poses of one frame.
 
-    def track(self, poses: Floats, frames: Ints, times: Floats) -> Ints:
-        """`update` for many frames: each pose has its frame's index, in order, and its frame's time."""
+        Parameters
+        ----------
+        poses : array-like of shape (people, joints, 2 or 3)
+            With NaN for a joint not seen.
+        time : float
+            In seconds.
+        bodies : int, default 1
+            How many are known to be there, as in a group. Poses count as duplicates only in a frame that has more.
+
+        Returns
+        -------
+        ndarray of shape (people,)
+            Each one's identity; -1 for a duplicate or an empty pose.
+        """
+        array = np.asarray(poses, np.float32)
+        return self.track(array, np.zeros(len(array), np.int64), np.full(len(array), float(time)), bodies)
+
+    def track(self, poses: Floats, frames: Ints, times: Floats, bodies: int = 1) -> Ints:
+        """Identify the poses of many frames.
+
+        Parameters
+        ----------
+        poses : ndarray of shape (poses, joints, 2 or 3)
+        frames : ndarray of shape (poses,)
+            The index of each pose's frame, in order.
+        times : ndarray of shape (poses,)
+            That frame's time, in seconds.
+        bodies : int, default 1
+            As for `update`.
+
+        Returns
+        -------
+        ndarray of shape (poses,)
+            As for `update`.
+        """
         if not len(poses):
             return np.empty(0, np.int64)
         if not self._count:
@@ -61,7 +92,7 @@ class Tracker:
             np.ascontiguousarray(times, np.float64),
             (self._poses, self._velocities, self._sizes, self._last_seen),
             self._count,
-            self._same_person,
+            bodies if self._merge_duplicates else MAX_PEOPLE,
             identities,
         )
         return identities
@@ -74,7 +105,7 @@ def _follow(
     times: Floats,
     state: tuple[Floats, Floats, Floats, Floats],
     count: int,
-    same_person: float,
+    bodies: int,
     identities: Ints,
 ) -> int:
     """Fill in `identities`, bring `state` up to date, and give the new number of people known."""
@@ -86,15 +117,16 @@ def _follow(
             stop += 1
         frame = poses[start:stop]
         time = times[start]
-        spans = _distinct_sizes(frame, same_person)
+        spans = _distinct_sizes(frame, bodies)
         costs = np.empty((len(frame), count))
         for pose in range(len(frame)):
             for person in range(count):
                 away = time - last_seen[person] if time > last_seen[person] else 0.0
-                apart = _distance(frame[pose], known[person], velocities[person], min(away, _COASTING))
-                apart /= max(spans[pose], sizes[person])
-                within = spans[pose] > 0 and (apart < _REACH + _REACH_PER_SECOND * away or away > _ANYWHERE)
-                costs[pose, person] = apart + _ABSENCE_COST * min(away, _ANYWHERE) if within else np.inf
+                size = max(spans[pose], sizes[person])
+                reach = np.inf if away > _ANYWHERE else size * (_REACH + _REACH_PER_SECOND * away)
+                apart = _distance(frame[pose], known[person], velocities[person], min(away, _COASTING), reach)
+                within = spans[pose] > 0 and apart < reach
+                costs[pose, person] = apart / size + _ABSENCE_COST * min(away, _ANYWHERE) if within else np.inf
         _pair_cheapest(costs, identities[start:stop])
         for pose in range(len(frame)):
             person = identities[start + pose]
@@ -118,30 +150,40 @@ def _follow(
 
 
 @kernel
-def _distinct_sizes(frame: Floats, same_person: float) -> Floats:
+def _distinct_sizes(frame: Floats, bodies: int) -> Floats:
     """The size of each pose; 0 for one that is empty, or that repeats a pose with at least as many joints."""
     sizes = np.zeros(len(frame))
     joints = np.zeros(len(frame))
-    still = np.zeros(3)
+    shown = 0
     for pose in range(len(frame)):
         for axis in range(frame.shape[2]):
-            low, high = np.inf, -np.inf
+            low = np.inf
+            high = -np.inf
             for value in frame[pose, :, axis]:
                 if abs(value) < np.inf:
-                    low, high = min(low, value), max(high, value)
+                    low = min(low, value)
+                    high = max(high, value)
                     joints[pose] += 1
             sizes[pose] += (high - low) ** 2
         sizes[pose] = max(np.sqrt(sizes[pose]), 1e-9) if joints[pose] else 0.0
+        shown += joints[pose] > 0
+    if shown <= bodies:
+        return sizes
+    still = np.zeros(3)
+    for pose in range(len(frame)):
         for other in range(pose):
-            near = same_person * max(sizes[pose], sizes[other])
-            if sizes[pose] and sizes[other] and _distance(frame[pose], frame[other], still, 0.0) < near:
+            near = _SAME_PERSON * max(sizes[pose], sizes[other])
+            if sizes[pose] and sizes[other] and _distance(frame[pose], frame[other], still, 0.0, near) < near:
                 sizes[other if joints[pose] > joints[other] else pose] = 0.0
     return sizes
 
 
 @kernel
-def _distance(pose: Floats, earlier: Floats, velocity: Floats, seconds: float) -> float:
-    """Mean distance between like joints once `earlier` has moved on; between all joints if none are shared."""
+def _distance(pose: Floats, earlier: Floats, velocity: Floats, seconds: float, limit: float) -> float:
+    """Mean distance between like joints once `earlier` has moved on; between all joints if none are shared.
+
+    It is infinite as soon as it is sure to pass `limit`, which in a crowd takes a joint or two for most pairs.
+    """
     total = 0.0
     pairs = 0
     for shift in range(len(pose)):
@@ -153,6 +195,8 @@ def _distance(pose: Floats, earlier: Floats, velocity: Floats, seconds: float) -
             if squared < np.inf:
                 total += np.sqrt(squared)
                 pairs += 1
+                if total > limit * len(pose):
+                    return np.inf
         if pairs:
             return total / pairs
     return np.inf
@@ -161,13 +205,18 @@ def _distance(pose: Floats, earlier: Floats, velocity: Floats, seconds: float) -
 @kernel
 def _pair_cheapest(costs: Floats, chosen: Ints) -> None:
     """Give rows their columns, the cheapest pair first. Uses up `costs`."""
+    least = np.zeros(len(costs))  # no cost in the row is lower
     while costs.size:
-        row, column = divmod(int(costs.argmin()), costs.shape[1])
-        if costs[row, column] == np.inf:
+        row = least.argmin()
+        if least[row] == np.inf:
             return
-        chosen[row] = column
-        costs[row, :] = np.inf
-        costs[:, column] = np.inf
+        column = costs[row].argmin()
+        if costs[row, column] > least[row]:
+            least[row] = costs[row, column]
+        else:
+            chosen[row] = column
+            least[row] = np.inf
+            costs[:, column] = np.inf
 
 
 @kernel

@@ -13,6 +13,7 @@ from kinelex.core.group import Group
 from kinelex.live.gathering import Gatherer
 from kinelex.live.hub import Hub
 from kinelex.live.messages import Frame, listed
+from kinelex.live.person import Person
 from kinelex.live.transports import osc
 from kinelex.live.transports.replay import replay
 from kinelex.live.transports.stdio import serve_lines
@@ -76,6 +77,19 @@ def test_the_events_are_those_of_detect(pair_model, pair, expected, spans, sende
     heard = list(map(json.loads, output.getvalue().splitlines()))
     assert {message.get("person", "an error") for message in heard} == {None}
     assert spans(heard) == expected
+
+
+def test_without_ids_the_model_gets_every_body_of_a_group(pair_model, pair, monkeypatch):
+    """The second turns up where the first was, and later they all but coincide."""
+    body = pair.positions[0, :20]
+    sent = [[body], [body], [body + 0.1, body], [body + 0.3, body], [body + 0.01, body], [body, body + 0.3]]
+    session = Hub(pair_model).open(pytest.fail)
+    pushed = []
+    monkeypatch.setattr(Person, "push", lambda person, frame: pushed.append(frame.pose[::20, 0]))
+    for time, bodies in enumerate(sent):
+        session.receive({"time": time / 30, "positions": [listed(each) for each in bodies]})
+    for firsts, bodies in zip(pushed, sent, strict=True):
+        assert sorted(firsts[np.isfinite(firsts)]) == sorted(each[0, 0] for each in bodies)
 
 
 def test_a_websocket_may_name_the_skeleton_of_one_body(pair_model, pair, expected, spans, start, client):

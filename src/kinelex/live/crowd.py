@@ -9,7 +9,7 @@ from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError
 from kinelex.core.limits import MAX_PEOPLE
 from kinelex.live.messages import Frame
-from kinelex.preprocess.layout import ABSENCE
+from kinelex.preprocess.layout import ABSENCE, Layout
 from kinelex.tracking import Tracker
 
 _INTRODUCTION = 30  # frames of somebody alone from which the tracker learns who they are
@@ -22,30 +22,38 @@ class Crowd:
     While each time has one frame there is one person, None, and frames pass straight through; only one that leaps
     waits for the next. Once two bodies share a time, tracking numbers the others, and each frame waits until the next
     time shows that its scene is whole.
+
+    Parameters
+    ----------
+    layout : Layout or None
+        The model's, which may be changed later. It says how many bodies to expect, and how long to wait for them.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, layout: Layout | None) -> None:
+        self.layout = layout
         self._tracker: Tracker | None = None
         self._scene: list[Frame] = []
         self._alone: deque[Frame] = deque(maxlen=_INTRODUCTION)
         self._first: int | None = None  # the tracker's number for the person who was alone, and who stays None
         self._served: int | None = None  # whose frame of this scene went through before the crowd was known
-        self._last_seen: dict[int, float] = {}
+        self._last_seen: dict[int, float] = {}  # of those whose streams have not yet ended
 
     @property
     def numbered(self) -> bool:
         """Whether several bodies have shared a time, so that tracking tells them apart."""
         return self._tracker is not None
 
+    @property
+    def bodies(self) -> int:
+        """How many the model takes together."""
+        return self.layout.source.bodies if self.layout else 1
+
     def place(self, frame: Frame) -> list[Frame]:
         """The frames whose person is now known."""
         if not self._tracker:
             last = self._alone[-1] if self._alone else None
             if not (last and frame.time == last.time and self._begin_tracking(frame)):
-                ready = self.release()
-                (self._scene if last and leaps(frame.pose, last.pose) else ready).append(frame)
-                self._alone.append(frame)
-                return ready
+                return self._place_alone(frame, last)
             self._served = None if self._scene else self._first
             self._scene = [last]
         ready = self.release() if self._scene and frame.time != self._scene[0].time else []
@@ -64,16 +72,30 @@ class Crowd:
             return scene
         time = scene[0].time
         poses = [frame.pose for frame in scene]
-        found = dict(zip(self._tracker.update(poses, time).tolist(), poses, strict=True))
+        numbers = self._tracker.update(poses, time, self.bodies).tolist()
+        if served is not None and self.bodies > 1 and numbers[0] >= 0:
+            served = self._first = numbers[0]  # a group needs each body once, whoever it is
+        found = dict(zip(numbers, poses, strict=True))
         found.pop(-1, None)
-        recent = {number: seen for number, seen in self._last_seen.items() if abs(time - seen) <= ABSENCE}
-        self._last_seen = recent | dict.fromkeys(found, time)
+        last_seen = self._last_seen | dict.fromkeys(found, time)
+        absence = self.layout.absence if self.layout else ABSENCE
+        self._last_seen = {number: seen for number, seen in last_seen.items() if abs(time - seen) <= absence}
         unseen = np.full_like(poses[0], np.nan)  # for those out of sight, as a file of the same scene would have it
         return [
             Frame(time, found.get(number, unseen), None if number == self._first else number)
-            for number in self._last_seen
+            for number in last_seen
             if number != served
         ]
+
+    def _place_alone(self, frame: Frame, last: Frame | None) -> list[Frame]:
+        ready = self._scene
+        self._scene = []
+        self._alone.append(frame)
+        if last and leaps(frame.pose, last.pose):
+            self._scene.append(frame)
+        else:
+            ready.append(frame)
+        return ready
 
     def _begin_tracking(self, frame: Frame) -> bool:
         """Unless `frame` only repeats the person who is there already."""
@@ -81,7 +103,7 @@ class Crowd:
         if other.pose.shape != frame.pose.shape:
             return False
         poses = np.array([other.pose, frame.pose])
-        if (Tracker().update(poses, 0) >= 0).sum() < np.isfinite(poses).any(axis=(1, 2)).sum():
+        if (Tracker().update(poses, 0, self.bodies) >= 0).sum() < np.isfinite(poses).any(axis=(1, 2)).sum():
             return False
         self._tracker = Tracker()
         for each in (each for each in earlier if each.pose.shape == frame.pose.shape):

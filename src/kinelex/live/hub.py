@@ -82,7 +82,7 @@ class Hub:
     def use(self, model: StreamModel | None) -> None:
         """Change the model while clients stay connected."""
         for session in self.sessions:
-            session.forget_everyone()
+            session.change_to(model)
         self.model = model
 
     def check(self, intake: Intake) -> None:

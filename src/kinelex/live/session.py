@@ -68,7 +68,7 @@ class Session:
         self.frames = 0
         self.dropped = 0
         self._hub = hub
-        self._crowd = Crowd()
+        self._crowd = Crowd(hub.model.layout if hub.model else None)
         self._gatherer: Gatherer | None = None
         self._counts: dict[PersonId, Counter[str]] = {}  # of those who have left, in that order
         self._refusal: str | None = None
@@ -142,18 +142,22 @@ class Session:
     def flush(self) -> None:
         """Everybody leaves, after the frames that were waiting for their scene to be whole."""
         crowd = self._crowd
-        self._crowd = Crowd()
+        self._crowd = Crowd(crowd.layout)
         try:
             self._push_placed(crowd.release())
             self._release_group()
         except KinelexError as error:
             self.complain(str(error))
-        self.forget_everyone()
-        if crowd.numbered:  # the next crowd gives the same numbers to others
+        self._forget_everyone()
+        if crowd.numbered and crowd.bodies == 1:  # the next crowd gives the same numbers to others
             self._counts.clear()
 
-    def forget_everyone(self) -> None:
-        """End all streams, with their last events. Tracking goes on."""
+    def change_to(self, model: StreamModel | None) -> None:
+        """End all streams, with their last events, since the hub is about to use `model`. Tracking goes on."""
+        self._forget_everyone()
+        self._crowd.layout = model.layout if model else None
+
+    def _forget_everyone(self) -> None:
         self._gatherer = None
         for person in list(self.people.values()):
             self._forget(person)
