@@ -36,6 +36,17 @@ def test_points_are_read_as_in_a_file(tmp_path, form):
     np.testing.assert_array_equal([reader.pose(pose, 3) for pose in poses], take.positions)
 
 
+def test_the_joint_that_a_body_is_centred_on_stays_while_lost_ones_go():
+    poses = np.tile(ROWS[..., :3] - ROWS[:, :1, :3], (7, 1, 1))
+    poses[:, 1] = 0.01
+    poses[::3, 5] = 0
+    poses[::4, 6] = -1
+    reader = PointReader()
+    for number, pose in enumerate(poses):
+        unseen = np.flatnonzero(np.isnan(reader.pose(pose.tolist(), 3)[:, 0]))
+        assert unseen.tolist() == [5] * (number % 3 == 0) + [6] * (number % 4 == 0)
+
+
 def test_a_bodys_hands_need_no_visibility():
     body = [{"x": 1, "y": 2, "z": 3, "visibility": 0.31 if joint else 0.29} for joint in range(33)]
     hands = [{"x": 1, "y": 2, "z": 3}] * 21 + [{"x": 1, "y": 2, "z": 3, "visibility": 0}] * 21

@@ -20,6 +20,7 @@ _FORMS = (
     '"positions" is a list with a point for each joint: [x, y], [x, y, z], [x, y, z, visibility] or '
     '{"x", "y", "z", "visibility"}, or null for one not seen.'
 )
+_VERDICT_USES = 30
 _PACKERS = {width: struct.Struct(f"{width}f").pack for width in (2, 3, 4)}
 
 
@@ -31,6 +32,8 @@ class PointReader:
         self._fields: tuple[str, ...] = ()
         self._rated: Bools = np.zeros(0, np.bool_)
         self._unfilled: Bools = np.zeros(0, np.bool_)
+        self._verdicts: dict[bytes, Floats] = {}  # what became of the suspected placeholders of recent poses
+        self._uses = 0
 
     def pose(self, points: Any, dims: int) -> Floats:
         """Read the `positions` of one body.
@@ -61,7 +64,7 @@ class PointReader:
             raise KinelexError(_FORMS)
         pose = values if least is None else self._confident(values, least)
         if _may_hold_placeholders(pose):
-            hide_placeholders(pose[None])
+            self._hide_placeholders(pose)
         return pose
 
     def _fields_of(self, point: dict[str, Any]) -> tuple[str, ...]:
@@ -81,6 +84,19 @@ class PointReader:
         pose = values[:, :-1].copy()
         _hide_unsure(pose, values, least, self._unfilled)
         return pose
+
+    def _hide_placeholders(self, pose: Floats) -> None:
+        """Telling a lost joint from one that the body is centred on is slow, and comes out alike frame after frame."""
+        self._uses += 1
+        if self._uses % _VERDICT_USES == 0:
+            self._verdicts.clear()
+        suspects = pose[:, 0] == pose[:, 1]
+        case = suspects.tobytes() + np.isnan(pose).tobytes() + pose[suspects].tobytes()
+        if case in self._verdicts:
+            pose[suspects] = self._verdicts[case]
+        else:
+            hide_placeholders(pose[None])
+            self._verdicts[case] = pose[suspects]
 
 
 def _from_objects(points: list[Any], fields: tuple[str, ...]) -> Floats:
