@@ -24,12 +24,14 @@ if TYPE_CHECKING:
 class Networking:
     """Where to listen and to send."""
 
-    host: Annotated[str, Option(metavar="ADDRESS", help="Any but this machine's own needs --token.")] = "127.0.0.1"
+    host: Annotated[str, Option(metavar="ADDRESS", help="Any but a loopback one needs --token.")] = "127.0.0.1"
     port: Annotated[int, Option(metavar="PORT", min=0, max=65535, help="For WebSocket; 0 is any free one.")] = 8765
     osc_in: Annotated[int | None, Option(metavar="PORT", min=0, max=65535, help="Take frames as OSC too.")] = None
     osc_out: Annotated[str | None, Option(metavar="HOST:PORT", help="Send everybody's events as OSC.")] = None
     osc_scores: Annotated[bool, Option("--osc-scores", help="Send each label's running score there too.")] = False
-    token: Annotated[str | None, Option(metavar="TEXT", envvar="KINELEX_TOKEN", help="What clients must show.")] = None
+    token: Annotated[str | None, Option(metavar="TEXT", envvar="KINELEX_TOKEN", help="A secret that clients need.")] = (
+        None
+    )
     allow_origin: Annotated[
         list[str] | None, Option(metavar="URL", help="A web page that may connect, such as http://localhost:5173.")
     ] = None
@@ -80,9 +82,14 @@ def serve(
 
     if stdin and (replay or network.osc_in is not None):
         raise KinelexError("With --stdin, frames come from there alone. Leave out --replay and --osc-in.")
-    if not replay and (reading.fps or reading.format or reading.joints or reading.person or loop or speed != 1):
-        raise KinelexError("--fps, --format, --joints, --person, --speed and --loop are about the file of --replay.")
+    about_a_file = reading.fps or reading.format or reading.joints or reading.person or reading.people
+    if not replay and (about_a_file or loop or speed != 1):
+        raise KinelexError(
+            "--fps, --format, --joints, --person, --people, --speed and --loop are about the file of --replay."
+        )
     model = tuning.detector(model_file)
+    if reading.together and model.layout.source.bodies == 1:
+        raise KinelexError("This model is of single bodies. For --together, train one with that option.")
     hub = Hub(model, reading.options())
     if reading.mirrored is False:
         hub.options = replace(hub.options, mirrored=False)

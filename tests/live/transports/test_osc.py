@@ -137,6 +137,11 @@ def test_times_too_large_for_a_float_are_sent_as_doubles():
     assert b",sfff\0" in osc.encode(event | {"start": 1.0, "end": 2.0})
 
 
+def test_a_unix_time_in_32_bits_is_refused_with_its_remedy():
+    with pytest.raises(kx.KinelexError, match="as a double"):
+        osc.decode(packet("frame", 1.7e9, 1.0, 2.0), 1)
+
+
 def bundle(*contents):
     builder = OscBundleBuilder(IMMEDIATELY)
     for content in contents:

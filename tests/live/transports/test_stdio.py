@@ -38,6 +38,12 @@ def test_input_without_one_good_frame_is_an_error(piped):
     assert "No frame could be used. Line 1" in result.err
 
 
+@pytest.mark.parametrize(("option", "reason"), [("--together", "single bodies"), ("--people=2", "--replay")])
+def test_an_option_that_would_do_nothing_is_refused(piped, option, reason):
+    result = piped([], option)
+    assert result.status == 2 and reason in result.err
+
+
 def test_options_stand_in_for_a_hello(piped, visit, frames, spans, truth):
     upside_down = visit.replace(positions=visit.positions * [1, -1, -1])
     assert spans(piped([json.dumps(frame).encode() for frame in frames(upside_down)], "--up=-y").heard) == truth

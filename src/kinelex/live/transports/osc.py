@@ -33,6 +33,7 @@ _BUNDLE = b"#bundle\0"
 _BUNDLE_HEADER = 16
 # Many OSC programs read only 32-bit floats, which past this many seconds no longer tell frames apart.
 _LARGEST_FLOAT = 2.0**18
+_USELESS_FLOAT = 2.0**21  # from here on, their steps are a quarter of a second
 
 
 def encode(message: Message) -> bytes:
@@ -65,11 +66,13 @@ def separated(message: Message) -> list[Message]:
 def decode(packet: bytes, joints: int, bodies: int = 1) -> Message:
     """The JSON form of one OSC message, for a skeleton of this many joints and a model of this many bodies."""
     try:
-        address, arguments = _parsed(packet)
+        address, tags, arguments = _parsed(packet)
     except (struct.error, ValueError) as error:
         raise KinelexError("This is not an OSC message of numbers and text.") from error
     match address.removeprefix(_PREFIX), arguments:
         case "frame", [time, *values]:
+            if tags[1] == "f" and time >= _USELESS_FLOAT:
+                raise KinelexError(f"A 32-bit time of {time:.0f} s cannot tell frames apart. Send it as a double.")
             return {"time": time, **_frame_fields(values, joints, bodies)}
         case "hello", [str(text)]:
             return {**messages.decode(text.encode()), "type": "hello"}
@@ -80,8 +83,8 @@ def decode(packet: bytes, joints: int, bodies: int = 1) -> Message:
     )
 
 
-def _parsed(packet: bytes) -> tuple[str, list[Any]]:
-    """A message's address and arguments. python-osc makes a call for each number, which is several times as slow."""
+def _parsed(packet: bytes) -> tuple[str, str, list[Any]]:
+    """Its address, type tags and arguments. python-osc makes a call for each number, and is several times as slow."""
     address, position = _string(packet, 0)
     tags, position = _string(packet, position) if position < len(packet) else (",", position)
     arguments: list[Any] = []
@@ -94,7 +97,7 @@ def _parsed(packet: bytes) -> tuple[str, list[Any]]:
             arguments.append(text)
         else:
             arguments.append(None)
-    return address, arguments
+    return address, tags, arguments
 
 
 @lru_cache(maxsize=32)

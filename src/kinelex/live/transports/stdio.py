@@ -30,11 +30,15 @@ async def print_for_audience(hub: Hub, output: BinaryIO) -> None:
     queued = asyncio.Event()
     outbox = Outbox(queued.set)
     write = printer(output)
+
+    def write_all(waiting: list[Message]) -> None:
+        for message in waiting:
+            write(message)
+
     hub.audience.add(outbox.put)
     while await queued.wait():
         queued.clear()
-        while message := outbox.pop():
-            await asyncio.to_thread(write, message)
+        await asyncio.to_thread(write_all, list(iter(outbox.pop, None)))
 
 
 def serve_lines(hub: Hub, lines: BinaryIO, output: BinaryIO) -> None:
