@@ -70,3 +70,27 @@ def test_labels_in_frames_keep_their_place_without_a_rate(kinelex, tmp_path, str
     (tmp_path / "labels.csv").write_text("file,label,start_frame,end_frame\nday.csv,bow,90,120\nday.csv,background,,")
     kinelex("show", tmp_path / "day.csv", "-o", tmp_path / "day.html")
     assert '"events": [{"end": 120.0, "label": "bow", "start": 90.0}]' in (tmp_path / "day.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("file", "count", "names"),
+    [
+        ("mediapipe-hands/long_LeftRight_*", "2 hands", ["left hand", "right hand"]),
+        ("deeplabcut/deepof_multi.csv", "2 bodies", ["mouse_black_tail", "mouse_white_tail"]),
+        ("ntu/*A058*", "2 people", ["person 72057594037944734", "person 72057594037944738"]),
+    ],
+)
+def test_hands_and_mice_are_not_called_people(kinelex, samples, tmp_path, file, count, names):
+    file = next(samples.glob(file))
+    kinelex("show", file, "-o", tmp_path / "page.html")
+    assert f"<p>{count} ·" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert sorted(body["name"] for body in scene_in(tmp_path / "page.html")["bodies"]) == names
+    facts = kinelex("inspect", file).out
+    assert re.search(rf"^{count.split()[1]} +2$", facts, re.MULTILINE)
+    assert ("person" in facts) == ("people" in count)
+
+
+def test_a_detector_says_why_it_only_names_a_recording_without_a_rate(kinelex, take, streams):
+    kx.write(streams.recordings[0].replace(fps=None), take)
+    kx.save(kx.StatsCalculusDetector().fit(streams.recordings[:1], streams.annotations[:1]), "model.klx")
+    assert "Detection needs the frame rate" in kinelex("show", take, "--model", "model.klx").err

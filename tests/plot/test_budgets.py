@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_rgba
 
 import kinelex as kx
 from kinelex.evaluation.events import StreamScores
-from kinelex.plot.style import FAINT, colour
+from kinelex.plot.style import colour
 
 HOUR = kx.Recording(np.ones((36_000, 1, 2)), kx.Skeleton(["point"]), fps=10)
 
@@ -20,14 +20,15 @@ def test_an_ethogram_of_an_hour_shows_long_bouts_brief_ones_and_ignored_time():
     picture = np.asarray(ax.images[0].get_array())
 
     def at(row, minute):
-        return pytest.approx(picture[int((row + 0.5) / 2 * len(picture)), int(minute / 60 * picture.shape[1])])
+        return tuple(picture[int((row + 0.5) / 2 * len(picture)), int(minute / 60 * picture.shape[1])])
 
     assert [label.get_text() for label in ax.get_yticklabels()] == ["groom", "jump"]
     assert (ax.get_xlabel(), ax.get_xlim()) == ("minutes", (0, 60))
-    assert (to_rgb(colour(0)), (1, 1, 1)) == (at(-0.2, 5), at(0.2, 5))
-    assert ((1, 1, 1), to_rgb(colour(1))) == (at(-0.2, 25), at(0.2, 25))
-    assert at(0.8, 30) != (1, 1, 1)
-    assert at(0.8, 55) == to_rgb(FAINT)
+    assert at(-0.2, 5) == pytest.approx(to_rgba(colour(0)))
+    assert at(0.2, 25) == pytest.approx(to_rgba(colour(1)))
+    assert at(0.2, 5)[3] == at(-0.2, 25)[3] == 0
+    assert at(0.8, 30) == pytest.approx(to_rgba(colour(0), 0.6))
+    assert at(0.8, 55) == pytest.approx(ax.get_legend().get_patches()[-1].get_facecolor())
 
 
 def test_the_bars_are_the_true_and_the_found_time_of_the_longest_actions():

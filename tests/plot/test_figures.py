@@ -49,9 +49,18 @@ def test_rows_are_the_truth_and_columns_the_answers():
         kx.plot.accuracy_by_subject(predictions)
 
 
+def test_sixty_long_labels_have_names_numbers_colours_and_a_key():
+    labels = [f"standing exercise number {number} done slowly with both arms" for number in range(60)]
+    [ax] = kx.plot.confusion_matrix(predictions_of(labels)).axes
+    assert len({label.get_text() for label in ax.get_yticklabels()}) == len(ax.texts) == 60
+    assert ax.images[0].colorbar
+    [ax] = kx.plot.timeline({"labelled": [kx.Event(label, 0, 1) for label in labels]}).axes
+    assert len({patch.get_facecolor() for patch in ax.get_legend().get_patches()}) == 60
+
+
 def test_many_classes_do_not_crowd_the_matrix():
     [ax] = kx.plot.confusion_matrix(predictions_of([f"action {number}" for number in range(500)])).axes
-    assert len(ax.get_xticks()) <= 60
+    assert len(ax.get_xticks()) <= 120
     assert not ax.texts
 
 

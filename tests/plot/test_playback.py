@@ -15,6 +15,19 @@ def test_heads_point_up_in_any_convention(up, head):
     np.testing.assert_allclose(body.poses, [[[0, -0.5, 0], [0, 0.5, 0]]])
 
 
+@pytest.mark.parametrize(
+    "path",
+    [
+        [(100, 300), (100, 200), (50, 200)],  # pixels, with y down
+        [(0.5, 0.8, 0.01), (0.5, 0.5, 0.01), (0.2, 0.5, 0.01)],  # fractions of a picture, with a depth
+        [(0, -1, 0.1), (0, 0, 0.1), (-1, 0, 0.1)],  # metres, with z up
+    ],
+)
+def test_a_left_turn_seen_from_above_is_drawn_as_one(path):
+    [body] = Scene.of([kx.Recording(np.array(path)[:, None], kx.Skeleton(["nose"]), up=None)]).bodies
+    assert np.sign(np.diff(body.poses[:, 0, :2], axis=0)).tolist() == [[0, 1], [-1, 0]]  # up the screen, then left
+
+
 def test_one_wild_frame_does_not_shrink_the_picture():
     positions = np.tile([[0.0, 0.0], [0.0, 2.0]], (300, 1, 1))
     positions[7, 1] = 1e14

@@ -18,6 +18,7 @@ def test_the_report_has_every_part_and_asks_for_nothing_else(report, page):
     page.on("request", lambda request: asked.append(request.url))
     page.goto(report.as_uri())
     assert set(page.locator("h3").all_inner_texts()) >= {
+        "Accuracy by action",
         "Confusion matrix",
         "Mean probability matrix",
         "Accuracy by subject",
@@ -36,9 +37,9 @@ def test_the_report_has_every_part_and_asks_for_nothing_else(report, page):
 def test_labels_stay_text(report, page, awkward):
     page.goto(report.as_uri())
     assert page.inner_text("h1") == "<i>mine</i>"
-    for place in ("svg text", "td", ".key"):
+    for place in ("svg text", "td", ".matrix th", ".key"):
         assert set(page.locator(place).all_text_contents()) >= set(awkward)
-    assert (page.locator("img, i").count(), page.locator("script").count()) == (0, 3)
+    assert (page.locator("img, h1 i").count(), page.locator("script").count()) == (0, 3)
 
 
 def test_the_mislabelled_clip_is_replayed(report, page, awkward_streams):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Facts = dict[str, Any]
 
-_PEOPLE_SHOWN = 10
+_TRACKS_SHOWN = 10
 
 
 def inspect(
@@ -138,13 +138,17 @@ def _plain(value: Any) -> Any:
 
 
 def _print_recording(facts: Facts) -> None:
+    from kinelex.core.nouns import noun_for
+    from kinelex.core.skeleton import Skeleton
+
+    noun = noun_for(Skeleton(facts["joints"], name=facts["skeleton"]))
     rate = f"{facts['fps']:.4g} fps, {facts['seconds']:.1f} s" if facts["fps"] else "unknown (give --fps to detect)"
     partly = [(share, joint) for joint, share in facts["missing"].items() if joint not in facts["never_seen"]]
     _print_facts(
         facts,
         frames=facts["frames"],
         rate=rate,
-        people=len(facts["people"]),
+        **{noun.several: len(facts["people"])},
         missing=listing((f"{joint} {share:.0%}" for share, joint in sorted(partly, reverse=True)), 6) or "none",
         never_seen=listing(facts["never_seen"], 40),
         suspicious="\n".join(map(_spot, facts["suspicious"])) or "nothing",
@@ -152,7 +156,10 @@ def _print_recording(facts: Facts) -> None:
     if len(facts["people"]) > 1:
         print_text()
         print_table(
-            [{key.replace("_", " "): value for key, value in each.items()} for each in facts["people"][:_PEOPLE_SHOWN]]
+            [
+                {noun.one: each["person"], "frames seen": each["frames_seen"], "joints missing": each["joints_missing"]}
+                for each in facts["people"][:_TRACKS_SHOWN]
+            ]
         )
 
 

@@ -35,6 +35,7 @@ def show(
     import kinelex as kx
     from kinelex.io.video.files import video_of
     from kinelex.plot.playback import check_suffix
+    from kinelex.plot.scene import name_of
     from kinelex.project.files import labels_beside
     from kinelex.project.outputs import Content, check_outputs, replacing
 
@@ -48,8 +49,8 @@ def show(
     tracks = {}
     if people[0].person is not None and None in labelled:  # the labels are the group's
         tracks["labelled"] = labelled[None]
-    for person in people:
-        whose = f", person {person.person}" if len(people) > 1 else ""
+    for number, person in enumerate(people, 1):
+        whose = f", {name_of(person, number)}" if len(people) > 1 else ""
         if person.person in labelled:
             tracks["labelled" + whose] = labelled[person.person]
         if trained is not None and ((events := _detected(trained, person)) or person is people[0]):
@@ -84,8 +85,10 @@ def _detected(model: "Model", person: "Recording") -> list["Event"]:
     from kinelex.core.corpus import actions_in
     from kinelex.models.stream import StreamModel
 
-    if isinstance(model, StreamModel) and person.times is not None:
-        return model.detect(person)
+    if isinstance(model, StreamModel):
+        if person.times is not None:
+            return model.detect(person)
+        note("Detection needs the frame rate, so the model only names the recording as a whole. Give it with --fps.")
     label = model.recognize(person).label
     return [] if label is None else actions_in(person, label)
 

@@ -81,6 +81,12 @@ class Predictions:
         return np.bincount(self.targets * count + self.answers, minlength=count**2).reshape(count, count)
 
     @property
+    def confusion_shares(self) -> Floats:
+        """`confusion` as shares of each true class's clips."""
+        counts = self.confusion
+        return np.asarray(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
+
+    @property
     def mean_probabilities(self) -> Floats:
         """(true class, class): the mean probability that clips of one class gave to each (the DAM paper's figure 6)."""
         sums = np.zeros((len(self.classes), len(self.classes)))

@@ -74,7 +74,7 @@ class LearningCurve:
         return f"half of each action's examples to all ({fewest} to {most}, by action)"
 
 
-class _Source(NamedTuple):
+class _CurveSource(NamedTuple):
     """An experiment's first runs, and its labelled clips as those runs divided them."""
 
     experiment: Experiment
@@ -125,9 +125,9 @@ def learning_curve(
     )
 
 
-def _source(results: Results, experiment: Experiment) -> _Source:
+def _source(results: Results, experiment: Experiment) -> _CurveSource:
     runs = results.runs[experiment][: min(_RUNS, len(experiment.splits))]
-    return _Source(experiment, runs, *labelled_clips(experiment.corpus, [each.split for each in runs]))
+    return _CurveSource(experiment, runs, *labelled_clips(experiment.corpus, [each.split for each in runs]))
 
 
 def _examples_by_action(clips: Corpus, splits: list[Split]) -> Counter[Any]:
@@ -139,7 +139,7 @@ def _examples_by_action(clips: Corpus, splits: list[Split]) -> Counter[Any]:
 
 
 def _predictions_by_size(
-    source: _Source, shares: list[float], workers: Workers | None, progress: Progress | None
+    source: _CurveSource, shares: list[float], workers: Workers | None, progress: Progress | None
 ) -> list[list[Predictions]]:
     """For each share of the examples, those of every run. The last share is all, which may have been run already."""
     known = _predictions_in(source.runs)

@@ -40,7 +40,7 @@ def backdrop(
         note(f"Shown without {video.name}, since the joints are not in the coordinates of its picture.")
         return None
     across = _axis(scene, 0, reverse=mirrored, from_far_edge=mirrored and not negated)
-    down = _axis(scene, 1, reverse=main.up is not None, from_far_edge=from_feeder)
+    down = _axis(scene, 1, reverse=True, from_far_edge=from_feeder)
     return {
         "address": _address(video, page),
         "name": video.name,

@@ -6,13 +6,16 @@ const Kinelex = (() => {
   const PALETTE = [
     "#3b7dd8", "#e8833a", "#2fa37a", "#d6506b", "#8c6bd1", "#b8962e",
     "#2ba6c4", "#d06bb5", "#74a338", "#a86a4c", "#5f6fb8", "#7f8c99",
-    "#1f4e8c", "#a8480f", "#17694d", "#8f2740", "#563a96", "#6e6414", "#14697d", "#4a5560",
+    "#2a5ea6", "#b34f12", "#1c7657", "#a32e4a", "#6848b0", "#7d7217", "#17748a", "#5a6673",
   ];
   // For each value of `up`, the signed axes (from 1) that point right, up and away in the picture.
   const AXES = { y: [1, 2, 3], "-y": [1, -2, -3], z: [1, 3, -2], "-z": [1, -3, 2], x: [-2, 1, 3], "-x": [2, -1, 3] };
 
-  /** The colour of the `index`th label or person. */
-  const colour = (index) => PALETTE[index % PALETTE.length];
+  /** The colour of the `index`th label or body. Beyond the palette, hues go round by the golden angle. */
+  const colour = (index) => PALETTE[index] ?? `hsl(${(index * 137.508) % 360} 55% ${36 + 8 * (index % 3)}%)`;
+
+  /** Text that takes its own direction, and leaves that of the sentence around it alone. */
+  const isolated = (text) => `\u2068${text}\u2069`;
 
   /** Clear a canvas and match its pixels to the screen's. The context then draws in CSS pixels. */
   function surface(canvas) {
@@ -33,17 +36,19 @@ const Kinelex = (() => {
     context.stroke();
   }
 
-  /** Write `text` from x, cut short with an ellipsis where it is wider than `room`. */
+  /** Write `text` from x, without its middle where it is wider than `room`: names tend to differ at their ends. */
   function write(context, text, x, y, room) {
     const letters = [...String(text)];
     const fits = Math.floor((letters.length * room) / context.measureText(text).width);
-    if (fits >= letters.length) context.fillText(text, x, y);
-    else if (fits > 2) context.fillText(`${letters.slice(0, fits - 2).join("")}…`, x, y);
+    const tail = fits < 8 ? 0 : Math.floor((fits - 2) / 2);
+    if (fits < letters.length) letters.splice(fits - 2 - tail, letters.length - fits + 2, "…");
+    if (fits > 3 || letters.join("") === String(text)) context.fillText(isolated(letters.join("")), x, y, room);
   }
 
   /**
    * Bodies on a canvas. A pose is a list of [x, y] or [x, y, z], with null for a joint that is not seen.
-   * `up` is as in kx.Recording (null for a view from above), and `yaw` turns a 3D scene about the vertical, in radians.
+   * `up` is as in kx.Recording (null for a camera's view from above, with y down), and `yaw` turns a 3D scene about
+   * the vertical, in radians.
    */
   class SkeletonView {
     constructor(canvas, { up = "y", yaw = 0 } = {}) {
@@ -69,14 +74,15 @@ const Kinelex = (() => {
     }
 
     upright(point) {
-      return AXES[this.up ?? "y"].map((axis) => Math.sign(axis) * (point[Math.abs(axis) - 1] ?? 0));
+      return AXES[this.up ?? "-y"].map((axis) => Math.sign(axis) * (point[Math.abs(axis) - 1] ?? 0));
     }
 
     /** Draw people, each { pose, bones: [[joint, joint], ...] as indices, colour?, caption? }. */
     draw(people) {
       const paper = surface(this.canvas);
       const { width, height } = paper;
-      const [cos, sin] = [Math.cos(this.yaw), Math.sin(this.yaw)];
+      const cos = Math.cos(this.yaw);
+      const sin = Math.sin(this.yaw);
       const middle = this.low.map((low, axis) => (low + this.high[axis]) / 2);
       const [wide, tall, deep] = this.low.map((low, axis) => this.high[axis] - low);
       const scale = Math.min((0.86 * width) / (Math.abs(cos) * wide + Math.abs(sin) * deep), (0.8 * height) / tall);
@@ -114,7 +120,9 @@ const Kinelex = (() => {
           context.fill();
         }
         if (person.caption && seen.length) {
-          const x = seen.reduce((sum, point) => sum + point[0], 0) / seen.length;
+          const margin = Math.min(context.measureText(person.caption).width, width / 2) / 2;
+          const middle = seen.reduce((sum, point) => sum + point[0], 0) / seen.length;
+          const x = Math.min(width - margin, Math.max(margin, middle));
           Object.assign(context, { fillStyle: ink, textAlign: "center" });
           write(context, person.caption, x, Math.max(10, Math.min(...seen.map((point) => point[1])) - 16), width / 2);
         }
@@ -122,13 +130,17 @@ const Kinelex = (() => {
     }
   }
 
-  /** Rows of events over time. `start` and `end` are the seconds in view, and `colourOf` gives a label's colour. */
+  /**
+   * Rows of events over time. `start` and `end` are the seconds in view, and `colourOf` gives a label's colour.
+   * A `row` that is lower than usual has no names. The `hatched` spans, each [start, end], are set off from the rest.
+   */
   class Timeline {
     static ROW = 28;
     static AXIS = 20;
 
-    constructor(canvas, { start = 0, end = 1, gutter = 0, colourOf = () => colour(0), unit = "s" } = {}) {
-      Object.assign(this, { canvas, start, end, gutter, colourOf, unit, tracks: [] });
+    constructor(canvas, options = {}) {
+      const usual = { start: 0, end: 1, gutter: 0, colourOf: () => colour(0), unit: "s", row: Timeline.ROW, hatched: [] };
+      Object.assign(this, usual, options, { canvas, tracks: [] });
     }
 
     /** The x, in CSS pixels from the canvas's left edge, of a time. */
@@ -136,15 +148,16 @@ const Kinelex = (() => {
       return this.gutter + ((time - this.start) / (this.end - this.start)) * (this.canvas.clientWidth - this.gutter);
     }
 
+    /** The time at an x, which is out of view for one beyond the rows. */
     timeAt(x) {
       const share = (x - this.gutter) / (this.canvas.clientWidth - this.gutter);
-      return this.start + Math.min(1, Math.max(0, share)) * (this.end - this.start);
+      return this.start + share * (this.end - this.start);
     }
 
     /** The event drawn at a point of the canvas, if any. */
     eventAt(x, y) {
       const time = this.timeAt(x);
-      return this.tracks[Math.floor(y / Timeline.ROW)]?.events.find(({ start, end }) => start <= time && time < end);
+      return this.tracks[Math.floor(y / this.row)]?.events.find(({ start, end }) => start <= time && time < end);
     }
 
     /**
@@ -153,18 +166,20 @@ const Kinelex = (() => {
      */
     draw(tracks, cursor = null) {
       this.tracks = tracks;
-      const bottom = tracks.length * Timeline.ROW;
+      const bottom = tracks.length * this.row;
       this.canvas.style.height = `${bottom + Timeline.AXIS}px`;
       const { context, width, ink } = surface(this.canvas);
       this.drawAxis(context, width, bottom, ink);
+      this.drawHatching(context, width, bottom, ink);
+      const margin = Math.floor(this.row / 9);
       tracks.forEach(({ name, events }, row) => {
-        const top = row * Timeline.ROW + 3;
+        const lane = { top: row * this.row + margin, height: this.row - 2 * margin, width };
         Object.assign(context, { fillStyle: ink, globalAlpha: 0.06 });
-        context.fillRect(this.gutter, top, width, Timeline.ROW - 6);
+        context.fillRect(this.gutter, lane.top, width, lane.height);
         context.globalAlpha = 0.8;
-        if (name) write(context, name, 0, top + 11, this.gutter - 8);
+        if (name && this.gutter) write(context, name, 0, lane.top + lane.height / 2, this.gutter - 8);
         for (const event of events) {
-          if (event.end > this.start && event.start < this.end) this.drawEvent(context, event, top, width, ink);
+          if (event.end > this.start && event.start < this.end) this.drawEvent(context, event, lane, ink);
         }
       });
       if (cursor === null || cursor < this.start || cursor > this.end) return;
@@ -172,16 +187,33 @@ const Kinelex = (() => {
       line(context, [this.xAt(cursor), 0], [this.xAt(cursor), bottom]);
     }
 
-    drawEvent(context, event, top, width, ink) {
+    drawEvent(context, event, { top, height, width }, ink) {
+      const named = this.row >= Timeline.ROW;
       const left = Math.max(this.gutter, this.xAt(event.start));
       const length = Math.max(1, Math.min(width, this.xAt(event.end)) - left - 1);
       Object.assign(context, { fillStyle: this.colourOf(event.label), globalAlpha: event.faint ? 0.45 : 1 });
       context.beginPath();
-      context.roundRect(left, top, length, Timeline.ROW - 6, 3);
+      context.roundRect(left, top, length, height, named ? 3 : 0);
       context.fill();
-      Object.assign(context, { fillStyle: event.faint ? ink : "#fff", strokeStyle: ink, lineWidth: 2, globalAlpha: 1 });
+      Object.assign(context, { fillStyle: event.faint ? ink : "#fff", strokeStyle: ink, globalAlpha: 1 });
+      context.lineWidth = named ? 2 : 1;
       if (event.marked) context.stroke();
-      if (length > 36) write(context, event.label, left + 4, top + 11.5, length - 7);
+      if (named && length > 24) write(context, event.label, left + 4, top + height / 2 + 0.5, length - 7);
+    }
+
+    drawHatching(context, width, bottom, ink) {
+      for (const [start, end] of this.hatched) {
+        const left = Math.max(this.gutter, this.xAt(start));
+        const right = Math.min(width, this.xAt(end));
+        if (left >= right) continue;
+        context.save();
+        context.beginPath();
+        context.rect(left, 0, right - left, bottom);
+        context.clip();
+        Object.assign(context, { strokeStyle: ink, lineWidth: 1, globalAlpha: 0.25 });
+        for (let x = left; x < right + bottom; x += 7) line(context, [x, 0], [x - bottom, bottom]);
+        context.restore();
+      }
     }
 
     drawAxis(context, width, bottom, ink) {
@@ -200,5 +232,5 @@ const Kinelex = (() => {
     }
   }
 
-  return { colour, surface, SkeletonView, Timeline };
+  return { colour, isolated, surface, SkeletonView, Timeline };
 })();

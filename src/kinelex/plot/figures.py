@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
 
 from kinelex.core.arrays import Floats, Ints, Labels
 from kinelex.core.errors import KinelexError
@@ -14,11 +15,13 @@ from kinelex.core.event import Event
 from kinelex.evaluation.clips import Predictions
 from kinelex.evaluation.learning import LearningCurve
 from kinelex.evaluation.results import Results
-from kinelex.plot.style import INK, colour, figure_of, shortened, styled
+from kinelex.plot.names import short_names
+from kinelex.plot.style import INK, colour, figure_of, styled
 
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f8fb", "#8db4ea", colour(0), "#1c4a8c"])
-_MOST_NAMED = 60  # ticks on an axis; beyond this, only every so many is named
-_MOST_NUMBERED = 30  # classes whose matrix has numbers in its cells
+_MOST_NAMED = 120  # labels; beyond this, an axis names only every so many, and there are no numbers and no legend
+_MOST_SLANTED = 30  # names under a matrix; more stand upright
+_MOST_SUBJECTS = 24  # names under the bars
 
 
 def confusion_matrix(predictions: Predictions, ax: Axes | None = None) -> Figure:
@@ -36,10 +39,11 @@ def confusion_matrix(predictions: Predictions, ax: Axes | None = None) -> Figure
     matplotlib.figure.Figure
     """
     counts = predictions.confusion
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    shares = predictions.confusion_shares
+    if counts.max() < 1000:
+        return _matrix(shares, counts, predictions.classes, "answer", ax)
     # Counts over many runs would not fit in the cells.
-    numbers, across = (counts, "answer") if counts.max() < 1000 else (100 * shares, "answer (% of the row)")
-    return _matrix(shares, numbers, predictions.classes, across, ax)
+    return _matrix(shares, 100 * shares, predictions.classes, "answer (% of the row)", ax)
 
 
 def probability_matrix(predictions: Predictions, ax: Axes | None = None) -> Figure:
@@ -61,7 +65,7 @@ def probability_matrix(predictions: Predictions, ax: Axes | None = None) -> Figu
 
 
 def accuracy_by_subject(predictions: Predictions, ax: Axes | None = None) -> Figure:
-    """A bar for the share of each person's clips that were named rightly.
+    """A bar for the share of each subject's clips that were named rightly.
 
     Parameters
     ----------
@@ -79,15 +83,16 @@ def accuracy_by_subject(predictions: Predictions, ax: Axes | None = None) -> Fig
     with styled(ax, (5.6, 3.2), accuracies) as ax:
         ax.bar(range(len(accuracies)), [100 * each for each in accuracies.values()], 0.7, color=colour(0))
         ax.axhline(100 * predictions.accuracy, color=INK, linewidth=1, linestyle="--")
-        crowded = sum(len(shortened(subject)) + 1 for subject in accuracies) > 60
-        ax.set_xticks(*_ticks(list(accuracies), 35), rotation=90 if crowded else 0)
+        places, names = _ticks(list(accuracies), _MOST_SUBJECTS)
+        crowded = len(names) * max(map(len, names)) > 26
+        ax.set_xticks(places, names, rotation=90 if crowded else 0)
         ax.set(xlabel="subject", ylabel="accuracy, %", ylim=(0, 101))
         ax.grid(axis="y")
         return figure_of(ax)
 
 
 def learning_curve(curve: LearningCurve, ax: Axes | None = None) -> Figure:
-    """Accuracy against the examples of each action, with one standard deviation over the runs.
+    """The actions' mean accuracy against their examples, with one standard deviation over the runs.
 
     Parameters
     ----------
@@ -106,7 +111,8 @@ def learning_curve(curve: LearningCurve, ax: Axes | None = None) -> Figure:
         low, high = np.clip([accuracy - spread, accuracy + spread], 0, 100)
         ax.fill_between(curve.examples, low, high, color=colour(0), alpha=0.15, linewidth=0)
         ax.plot(curve.examples, accuracy, "o-", color=colour(0))
-        ax.set(xscale="log", xlabel="training examples of each action", ylabel="accuracy, %")
+        whose = "the median action" if curve.ranges else "each action"
+        ax.set(xscale="log", xlabel=f"training examples of {whose}", ylabel="mean accuracy of the actions, %")
         ax.set_ylim(min(low.min() - 2, 90), 101)
         ax.set_xticks(curve.examples, map(str, curve.examples))
         ax.minorticks_off()
@@ -165,7 +171,8 @@ def timeline(tracks: Mapping[str, Sequence[Event]], ax: Axes | None = None, *, l
     matplotlib.figure.Figure
     """
     labels = sorted({event.label for events in tracks.values() for event in events}, key=str)
-    with styled(ax, (9, 0.9 + 0.35 * len(tracks) + 0.07 * min(len(labels), _MOST_NUMBERED)), [*tracks, *labels]) as ax:
+    named = labels if legend and len(labels) <= _MOST_NAMED else []
+    with styled(ax, (9, 0.9 + 0.35 * len(tracks) + 0.07 * len(named)), [*tracks, *labels]) as ax:
         colours = {label: colour(index) for index, label in enumerate(labels)}
         for row, events in enumerate(tracks.values()):
             spans = [(event.start, 0.97 * event.duration) for event in events]  # so that repetitions stay apart
@@ -174,24 +181,27 @@ def timeline(tracks: Mapping[str, Sequence[Event]], ax: Axes | None = None, *, l
         ax.set_yticks(*_ticks(list(tracks)))
         ax.spines["left"].set_visible(False)
         ax.set(xlabel="seconds", ylim=(max(len(tracks), 1) - 0.5, -0.5))
-        if legend and 0 < len(labels) <= _MOST_NUMBERED:
+        if named:
             keys = [Patch(color=shade) for shade in colours.values()]
-            names = [f" {shortened(each)}" for each in labels]
+            names = [f" {name}" for name in short_names(named).values()]
             ax.legend(keys, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=3, handlelength=1, handletextpad=0.2)
         return figure_of(ax)
 
 
 def _matrix(shades: Floats, numbers: Floats | Ints, classes: Labels, across: str, ax: Axes | None) -> Figure:
-    side = min(max(0.3 * len(classes), 3.5), 8) + 0.07 * max(len(shortened(label)) for label in classes) + 0.4
-    slant = 45 if len(classes) <= _MOST_NUMBERED else 90
-    with styled(ax, (side, side * 0.95), classes) as ax:
-        ax.imshow(shades, cmap=_SHADES, vmin=0, vmax=1, interpolation="none")
-        ax.set_xticks(*_ticks(classes.tolist()), rotation=slant, ha="right", va="center", rotation_mode="anchor")
-        ax.set_yticks(*_ticks(classes.tolist()))
+    places, names = _ticks(classes.tolist())
+    side = max(0.24 * len(names), 3.5) + 0.07 * max(map(len, names)) + 0.4
+    slant = 45 if len(classes) <= _MOST_SLANTED else 90
+    with styled(ax, (side + 0.7, side * 0.95), classes) as ax:
+        picture = ax.imshow(shades, cmap=_SHADES, vmin=0, vmax=1, interpolation="none")
+        key = figure_of(ax).colorbar(picture, ax.inset_axes((1.02, 0, 0.025, 1)), format=PercentFormatter(1))
+        key.set_label("share of the row")
+        ax.set_xticks(places, names, rotation=slant, ha="right", va="center", rotation_mode="anchor")
+        ax.set_yticks(places, names)
         ax.set(xlabel=across, ylabel="true action")
         ax.tick_params(length=0, pad=5)
         ax.spines[:].set_visible(False)
-        if len(classes) <= _MOST_NUMBERED:
+        if len(classes) <= _MOST_NAMED:
             for row, column in np.argwhere(numbers >= 0.5):
                 ink = "white" if shades[row, column] > 0.5 else INK
                 number = f"{numbers[row, column]:.0f}"
@@ -201,4 +211,5 @@ def _matrix(shades: Floats, numbers: Floats | Ints, classes: Labels, across: str
 
 def _ticks(labels: Sequence[object], most: int = _MOST_NAMED) -> tuple[range, list[str]]:
     places = range(0, len(labels), 1 + len(labels) // (most + 1))
-    return places, [shortened(labels[place]) for place in places]
+    names = short_names(labels)
+    return places, [names[labels[place]] for place in places]

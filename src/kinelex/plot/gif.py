@@ -14,8 +14,9 @@ from kinelex._util.atomic import atomic_write
 from kinelex.core.arrays import Floats
 from kinelex.core.errors import note
 from kinelex.plot.figures import timeline
+from kinelex.plot.names import short_names
 from kinelex.plot.scene import Body, Scene
-from kinelex.plot.style import INK, colour, shortened, style
+from kinelex.plot.style import INK, colour, style
 
 _MILLISECONDS = 70  # a picture; GIF counts in tens
 _MOST_PICTURES = 600
@@ -45,10 +46,12 @@ def write_gif(scene: Scene, path: str | os.PathLike[str]) -> None:
 def _pictures(scene: Scene, times: Floats) -> Iterator[Image.Image]:
     """The timeline is drawn once, and what moves is drawn over it."""
     labels = [event.label for events in scene.tracks.values() for event in events]
+    rows = short_names(scene.tracks)
+    names = short_names(labels)
     with style([*scene.tracks, *labels]):
         figure = Figure((6.4, 5), dpi=90)
         top = 0.11 + 0.05 * min(len(scene.tracks), 6)
-        left = 0.04 + 0.011 * max((len(shortened(name)) for name in scene.tracks), default=0)
+        left = 0.04 + 0.011 * max(map(len, rows.values()), default=0)
         stage = figure.add_axes((0, top, 1, 1 - top))
         strip = figure.add_axes((left, 0.1, 0.96 - left, top - 0.1))
         timeline(scene.tracks, strip, legend=False)
@@ -72,7 +75,7 @@ def _pictures(scene: Scene, times: Floats) -> Iterator[Image.Image]:
         now = (
             (name, each) for name, events in scene.tracks.items() for each in events if each.start <= time < each.end
         )
-        caption.set_text("\n".join(f"{shortened(name)}: {shortened(event.label)}" for name, event in now))
+        caption.set_text("\n".join(f"{rows[name]}: {names[event.label]}" for name, event in now))
         cursor.set_xdata([time, time])
         for artist in (*lines, caption, cursor):
             figure.draw_artist(artist)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kinelex.core.errors import KinelexError, note
+from kinelex.core.nouns import noun_for
 from kinelex.core.recording import Recording
 from kinelex.plot.backdrop import backdrop
 from kinelex.plot.pages import write_page
@@ -24,7 +25,7 @@ def show(
     Parameters
     ----------
     people : Recording or list of Recording
-        Those of one scene. A group is drawn as its bodies.
+        The people, hands or animals of one scene. A group is drawn as its bodies.
     path : str or path
         An .html, for a player that needs no other file, or a .gif.
     tracks : dict of str to list of Event, optional
@@ -50,8 +51,7 @@ def show(
     for message in notes:
         note(message)
     main = people[0]
-    count = len(scene.bodies)
-    facts = [f"{count} {'person' if count == 1 else 'people'}", f"{len(main.skeleton.member)} joints in {main.dims}D"]
+    facts = [noun_for(main.skeleton).counted(len(scene.bodies)), f"{len(main.skeleton.member)} joints in {main.dims}D"]
     facts += [f"{scene.end - scene.start:.1f} s at {main.fps:.3g} fps" if main.fps else f"{len(main)} frames"]
     labels = sorted({str(event.label) for events in scene.tracks.values() for event in events})
     subtitle = " · ".join(facts)

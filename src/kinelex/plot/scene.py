@@ -12,7 +12,10 @@ from kinelex.core.arrays import Floats
 from kinelex.core.errors import KinelexError
 from kinelex.core.event import Event
 from kinelex.core.group import apart
+from kinelex.core.nouns import noun_for
 from kinelex.core.recording import Recording
+from kinelex.io.inference.camera import in_a_picture
+from kinelex.io.inference.joints import sample_of
 from kinelex.preprocess.layout import UPRIGHT
 
 Tracks = Mapping[str, Sequence[Event]]
@@ -23,6 +26,8 @@ FRAME_UNITS = 8000  # packed units across the framed part of space, which leaves
 
 
 class Body(NamedTuple):
+    """One skeleton of a scene."""
+
     name: str
     bones: list[tuple[int, int]]
     times: Floats
@@ -32,6 +37,8 @@ class Body(NamedTuple):
 
 @dataclass(frozen=True)
 class Scene:
+    """Bodies and rows of events on one clock."""
+
     bodies: list[Body]
     tracks: Tracks
     start: float
@@ -43,30 +50,31 @@ class Scene:
     stride: int  # one frame in this many was kept
 
     @classmethod
-    def of(cls, people: Sequence[Recording], tracks: Tracks | None = None, most_points: int = 10**6) -> "Scene":
-        """People on one clock. Frames are skipped evenly until about `most_points` joint positions remain."""
-        people = [body for recording in people for body in apart(recording)]
-        visible = [person for person in people if person.seen.any()]
-        if not (people := [person for person in people if len(person)]):
+    def of(cls, recordings: Sequence[Recording], tracks: Tracks | None = None, most_points: int = 10**6) -> "Scene":
+        """Bodies on one clock. Frames are skipped evenly until about `most_points` joint positions remain."""
+        singles = [body for recording in recordings for body in apart(recording) if len(body)]
+        if not singles:
             raise KinelexError("There are no frames to show.")
-        stride = math.ceil(sum(len(person) * len(person.skeleton) for person in people) / most_points)
-        poses = [_upright(person, stride) for person in visible]
+        visible = [each for each in singles if each.seen.any()]
+        stride = math.ceil(sum(len(each) * len(each.skeleton) for each in singles) / most_points)
+        up = drawn_up(singles)
+        poses = [_upright(each, each.up or up, stride) for each in visible]
         low, high = _bounds(poses)
         size = float((high - low).max()) or 1.0
         centre = (low + high) / 2
         bodies = [
             Body(
-                "" if len(visible) == 1 else f"person {index + 1 if person.person is None else person.person}",
-                person.skeleton.bone_indices,
-                person.clock[::stride],
+                name_of(each, number) if len(visible) > 1 else "",
+                each.skeleton.bone_indices,
+                each.clock[::stride],
                 (pose - centre) / size,
-                stride / (person.fps or 1),
+                stride / (each.fps or 1),
             )
-            for index, (person, pose) in enumerate(zip(visible, poses, strict=True))
+            for number, (each, pose) in enumerate(zip(visible, poses, strict=True), 1)
         ]
-        start = min(float(person.clock[0]) for person in people)
-        end = max(float(person.clock[-1]) + 1 / (person.fps or 1) for person in people)
-        timed = people[0].times is not None
+        start = min(float(each.clock[0]) for each in singles)
+        end = max(float(each.clock[-1]) + 1 / (each.fps or 1) for each in singles)
+        timed = singles[0].times is not None
         return cls(bodies, tracks or {}, start, end, (high - low) / size, centre, size, timed, stride)
 
     @property
@@ -95,32 +103,55 @@ class Scene:
 
 
 def packed_tracks(tracks: Tracks, marked: Sequence[Event] = ()) -> list[dict[str, Any]]:
+    """Rows of events, as a page's timeline reads them. The `marked` ones get an outline."""
     outlined = set(marked)
     return [
-        {
-            "name": name,
-            "events": [
-                {"label": str(each.label), "start": round(float(each.start), 3), "end": round(float(each.end), 3)}
-                | ({"marked": True} if each in outlined else {})
-                for each in events
-            ],
-        }
+        {"name": name, "events": [_packed_event(each, each in outlined) for each in events]}
         for name, events in tracks.items()
     ]
 
 
-def _upright(person: Recording, stride: int) -> Floats:
-    axes = np.array(UPRIGHT[person.up or "y"])  # a view from above is shown as it is
-    positions = np.pad(person.positions[::stride].astype(np.float64), [(0, 0), (0, 0), (0, 3 - person.dims)])
+def name_of(body: Recording, number: int) -> str:
+    """Such as "person 2", "left hand" or "mouse_a". `number` serves for one that has no id."""
+    noun = noun_for(body.skeleton).one
+    own = str(number if body.person is None else body.person)
+    if body.side and own.casefold() == body.side:
+        return f"{body.side} {noun}"
+    return f"{noun} {own}" if own.isdigit() or len(own) == 1 else own
+
+
+def drawn_up(recordings: Sequence[Recording]) -> str:
+    """The axis that points up the screen.
+
+    A view from above is drawn as its camera saw it, with y down, or a left turn would look like a right one. Points
+    in space are seen down their z axis, which has y up.
+    """
+    main = recordings[0]
+    if main.up:
+        return main.up
+    if main.dims == 2:
+        return "-y"
+    points = np.concatenate([sample_of(each.positions).reshape(-1, 1, each.dims) for each in recordings])
+    return "-y" if in_a_picture(points) else "y"
+
+
+def _packed_event(event: Event, marked: bool) -> dict[str, Any]:
+    packed = {"label": str(event.label), "start": round(float(event.start), 3), "end": round(float(event.end), 3)}
+    if event.score < 1:
+        packed["score"] = round(float(event.score), 2)
+    return packed | {"marked": True} if marked else packed
+
+
+def _upright(body: Recording, up: str, stride: int) -> Floats:
+    axes = np.array(UPRIGHT[up])
+    positions = np.pad(body.positions[::stride].astype(np.float64), [(0, 0), (0, 0), (0, 3 - body.dims)])
     return np.asarray(positions[..., np.abs(axes) - 1] * np.sign(axes))
 
 
 def _bounds(poses: list[Floats]) -> tuple[Floats, Floats]:
     """Corners of the box that holds nearly all frames, so that one wild joint does not shrink the picture."""
-    lows, highs = (
-        np.concatenate([np.empty((0, 3)), *(extreme.reduce(pose, axis=1) for pose in poses)])
-        for extreme in (np.fmin, np.fmax)
-    )
+    lows = np.concatenate([np.empty((0, 3)), *(np.fmin.reduce(pose, axis=1) for pose in poses)])
+    highs = np.concatenate([np.empty((0, 3)), *(np.fmax.reduce(pose, axis=1) for pose in poses)])
     seen = ~np.isnan(lows[:, 0])
     if not seen.any():
         return np.zeros(3), np.zeros(3)

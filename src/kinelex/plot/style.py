@@ -1,5 +1,6 @@
 """One look for every figure, in which any label stays text."""
 
+import colorsys
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -9,15 +10,18 @@ from typing import Any
 
 from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
-from kinelex._util.names import legible
+from kinelex.plot.names import one_line
 
-INK, FAINT = "#273140", "#d9dee6"
+# A page finds these two in its figures, and gives them the colours of its own scheme.
+INK = "#273140"
+FAINT = "#d9dee6"
 PALETTE = re.findall(r"#[0-9a-f]{6}", resources.files("kinelex.plot").joinpath("draw.js").read_text(encoding="utf-8"))
 
 _FONT = "DejaVu Sans"  # ships with Matplotlib
-_LONGEST_LABEL = 28
+_GOLDEN_TURN = 0.381966
 
 
 @contextmanager
@@ -32,7 +36,7 @@ def style(texts: Iterable[object]) -> AbstractContextManager[None]:
     settings: dict[Any, Any] = {
         "text.parse_math": False,  # "$" in a label is not mathematics
         "text.usetex": False,
-        "font.family": _fonts_for(frozenset("".join(map(shortened, texts)))),
+        "font.family": _fonts_for(frozenset("".join(map(one_line, texts)))),
         "font.size": 9,
         "legend.frameon": False,
         "axes.spines.top": False,
@@ -50,14 +54,10 @@ def figure_of(ax: Axes) -> Figure:
 
 
 def colour(index: int) -> str:
-    return str(PALETTE[index % len(PALETTE)])
-
-
-def shortened(label: object) -> str:
-    """One printable line that fits beside an axis. The middle goes, since long names tend to differ at the ends."""
-    text = "".join(each if each.isprintable() else " " for each in legible(str(label)))
-    half = _LONGEST_LABEL // 2
-    return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
+    """The colour of the `index`th label or body. Beyond the palette, hues go round by the golden angle."""
+    if index < len(PALETTE):
+        return str(PALETTE[index])
+    return to_hex(colorsys.hls_to_rgb(index * _GOLDEN_TURN % 1, 0.36 + 0.08 * (index % 3), 0.55))
 
 
 @lru_cache
