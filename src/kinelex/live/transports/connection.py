@@ -2,15 +2,15 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections import deque
 from typing import Any
 
-from websockets.frames import DATA_OPCODES, CloseCode
+from websockets.frames import CloseCode
 from websockets.protocol import OPEN, SEND_EOF
 from websockets.server import ServerProtocol
 
 from kinelex.live import messages
 from kinelex.live.messages import Message
+from kinelex.live.transports.framing import MessageReader
 from kinelex.live.transports.outbox import Outbox
 
 _MESSAGES_A_TURN = 32  # of one client, before the others have theirs
@@ -23,7 +23,7 @@ class Connection(asyncio.Protocol, ABC):
     Parameters
     ----------
     wire : ServerProtocol
-        The framing, with the handshake accepted.
+        The state of the protocol, with the handshake accepted.
     connections : set of Connection
         It is one of them until its socket is closed.
     """
@@ -32,11 +32,11 @@ class Connection(asyncio.Protocol, ABC):
         self._wire = wire
         self._connections = connections
         self._loop = asyncio.get_running_loop()
-        self._fragments = bytearray()
-        self._inbox: deque[bytes] = deque()
+        self._reader = MessageReader(wire, self._answer)
+        self._backlog: list[bytes] | None = None  # while it waits for its next turn
         self._outbox = Outbox(self._deliver)
         self._writable = True
-        self._waiting_for_turn = False
+        self._client_has_left = False
         self._ended = False
 
     @abstractmethod
@@ -60,7 +60,6 @@ class Connection(asyncio.Protocol, ABC):
         if self._ended:
             return
         self._ended = True
-        self._inbox.clear()
         self.end()
         if self._is_open:
             while message := self._outbox.pop():
@@ -84,29 +83,17 @@ class Connection(asyncio.Protocol, ABC):
 
     def data_received(self, data: bytes) -> None:
         """Take the messages that these bytes complete."""
-        self._wire.receive_data(data)
-        frames: list[Any] = self._wire.events_received()
-        for frame in frames:
-            if frame.opcode not in DATA_OPCODES or self._ended:
-                continue
-            if not frame.fin:
-                self._fragments += frame.data
-            elif self._fragments:
-                self._inbox.append(bytes(self._fragments + frame.data))
-                self._fragments.clear()
-            else:
-                self._inbox.append(bytes(frame.data))
-        if self._writable or not self._is_open:
-            self._transmit()
+        received = self._reader.read(data)
+        if self._backlog is None:
+            self._take_turn(received)
         else:
-            self._wire.data_to_send()  # answers to pings, which must not pile up for a client that does not read
-        if not self._waiting_for_turn:
-            self._take_turn()
+            self._backlog += received
 
     def connection_lost(self, error: Exception | None) -> None:
         """Close, once the messages that came are taken."""
         self._connections.discard(self)
-        if not self._waiting_for_turn:
+        self._client_has_left = True
+        if self._backlog is None:
             self.close()
 
     def pause_writing(self) -> None:
@@ -122,30 +109,42 @@ class Connection(asyncio.Protocol, ABC):
     def _is_open(self) -> bool:
         return self._wire.state is OPEN and not self._transport.is_closing()
 
-    def _take_turn(self) -> None:
-        """Nothing more is read while messages wait, so TCP slows a client that is ahead."""
-        wait = 0.0
-        taken = 0
-        while self._inbox and not wait and taken < _MESSAGES_A_TURN:
-            wait = self.take(self._inbox.popleft())
-            taken += 1
-        if self._inbox or wait:
-            self._waiting_for_turn = True
-            self._loop.call_later(wait, self._next_turn)
-            if not self._transport.is_closing():
-                self._transport.pause_reading()
-        elif not self._is_open:
+    def _take_turn(self, received: list[bytes]) -> None:
+        for count, data in enumerate(received, start=1):
+            if self._ended:
+                return
+            wait = self.take(data)
+            if wait or count == _MESSAGES_A_TURN:
+                self._wait_for_turn(wait, received[count:])
+                return
+        if self._client_has_left:
             self.close()
 
+    def _wait_for_turn(self, seconds: float, backlog: list[bytes]) -> None:
+        """Nothing more is read meanwhile, so TCP slows a client that is ahead."""
+        self._backlog = backlog
+        self._loop.call_later(seconds, self._next_turn)
+        if not self._transport.is_closing():
+            self._transport.pause_reading()
+
     def _next_turn(self) -> None:
-        self._waiting_for_turn = False
+        backlog = self._backlog or []
+        self._backlog = None
         try:
-            self._take_turn()
+            self._take_turn(backlog)
         except Exception:
             self.close(CloseCode.INTERNAL_ERROR)
             raise
-        if not (self._waiting_for_turn or self._transport.is_closing()):
+        if self._backlog is None and not self._transport.is_closing():
             self._transport.resume_reading()
+
+    def _answer(self) -> None:
+        """Send the library's answer to a ping or a goodbye."""
+        self._client_has_left = not self._is_open
+        if self._writable or self._client_has_left:
+            self._transmit()
+        else:
+            self._wire.data_to_send()  # pongs must not pile up for a client that does not read
 
     def _deliver(self) -> None:
         while self._writable and self._is_open and (message := self._outbox.pop()):
