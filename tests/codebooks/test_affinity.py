@@ -8,7 +8,7 @@ from sklearn.cluster import AffinityPropagation
 from sklearn.datasets import make_blobs
 
 from kinelex import KinelexError
-from kinelex.codebooks.affinity import MAX_POINTS, find_exemplars
+from kinelex.codebooks.affinity import MAX_POINTS, _near_pairs, _propagate, find_exemplars
 
 
 @pytest.mark.parametrize("clusters", [4, 7, 15])
@@ -55,3 +55,28 @@ def test_a_heap_of_nearly_equal_points_does_not_make_every_other_point_an_exempl
     exemplars = find_exemplars(points, 0.02, most=100)
     assert 10 < len(exemplars) <= 100
     assert (exemplars < 300).sum() == 1
+
+
+@pytest.mark.parametrize("iterations", [12, 20, 60])
+@pytest.mark.parametrize("cost", [1.0, 8.0])
+def test_sleeping_pairs_leave_the_course_of_the_textbooks_messages_unchanged(cost, iterations):
+    points = np.random.default_rng(0).normal(size=(150, 4)).astype(np.float32)
+    everyone = np.arange(len(points))
+    similarity = -cdist(points, points, "sqeuclidean")
+    costs = np.linspace(cost, 1.01 * cost, len(points), dtype=np.float32)
+    similarity[-similarity >= costs[:, None]] = -2 * cost
+    similarity[everyone, everyone] = -costs
+    r = np.zeros_like(similarity)
+    a = np.zeros_like(similarity)
+    for _ in range(iterations):
+        second, best = np.sort(a + similarity, axis=1)[:, -2:].T[:, :, None]
+        r = 0.8 * r + 0.2 * (similarity - np.where(a + similarity == best, second, best))
+        backing = np.where(np.eye(len(points)), r, r.clip(0))
+        others = backing.sum(axis=0) - backing
+        a = 0.8 * a + 0.2 * np.where(np.eye(len(points)), others, others.clip(max=0))
+
+    near = _near_pairs(points, np.ones(len(points), np.float32), costs)
+    messages = np.zeros((len(near[1]), 2), np.float32)
+    chosen = _propagate(*near, messages, costs, np.float32(0.8), iterations, iterations)
+    np.testing.assert_array_equal(chosen, np.diag(a + r) > 0)
+    assert chosen.any()

@@ -1,21 +1,25 @@
 """Affinity propagation (Frey and Dueck, Science 2007): clustering that picks its centres among the points."""
 
+from itertools import chain
+
 import numpy as np
 
 from kinelex._util.jit import kernel
-from kinelex._util.threads import one_blas_thread
+from kinelex._util.threads import in_threads, one_blas_thread, parts
 from kinelex.codebooks.nearest import cell_totals, closeness, nearest_centres, squared_errors
 from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.core.errors import KinelexError
 
-# Time and memory grow with the square of the points: these take 500 MB at the median.
+# Time and memory grow with the square of the points: these take 700 MB at the median.
 MAX_POINTS = 10_000
 
 _POINTS_FOR_QUANTILE = 700
 _RAISES = 8
 _RESOLUTION = 3e-3  # of the points' spread: nearer ones count as copies
 _LEAST_COST = 1e-5  # of the mean squared distance; less would be lost in rounding
-_INFINITY = np.float32(np.inf).view(np.int32)
+_ROWS = 512  # that a thread takes at a time
+_R = 0  # the columns of the messages: the responsibility r, and minus the availability a
+_PENALTY = 1
 
 
 @one_blas_thread()
@@ -51,7 +55,7 @@ def find_exemplars(
         near = _near_pairs(points, copies.astype(np.float32), costs)
         # The messages are made here because NumPy, unlike a kernel, asks for large pages of memory.
         chosen = _propagate(
-            *near, np.zeros((2, len(near[1])), np.float32), costs, np.float32(damping), iterations, patience
+            *near, np.zeros((len(near[1]), 2), np.float32), costs, np.float32(damping), iterations, patience
         )
         if chosen.sum() <= most:
             break
@@ -62,16 +66,34 @@ def find_exemplars(
 def _near_pairs(points: Floats, weights: Floats, costs: Floats) -> tuple[Ints, Ints, Floats]:
     """The pairs that are nearer than the cost, as the rows of a sparse matrix: bounds, columns and squared distances.
 
-    No other pair needs messages, since a point would rather be an exemplar itself than join one that is further.
+    Each row has its nearest first. No other pair needs messages, since a point would rather be an exemplar itself than
+    join one that is further.
     """
-    room = len(points) ** 2 + 1
     norms = np.einsum("ij,ij->i", points, points)
-    bounds = np.zeros(len(points) + 1, np.int64)
-    columns = np.empty(room, np.uint16)
-    distances = np.empty(room, np.float32)
-    for rows, scores in closeness(points, points):
-        _append_rows(rows.start, scores, norms, weights, costs, bounds, columns, distances)
-    return bounds, columns[: bounds[-1]], distances[: bounds[-1]]
+    least_closeness = (norms - costs / weights) / 2
+
+    def of_rows(part: slice) -> list[tuple[Ints, Ints, Floats]]:
+        blocks: list[tuple[Ints, Ints, Floats]] = []
+        for rows, scores in closeness(points[part], points):
+            own = np.arange(len(points))[part][rows]
+            near = scores > least_closeness[own, None]
+            near[np.arange(len(own)), own] = False
+            places = np.flatnonzero(near)
+            row, column = np.divmod(places, len(points))
+            distances = weights[own][row] * np.abs(norms[own][row] - 2 * scores.take(places))
+            blocks.append((np.bincount(row, minlength=len(own)), *_nearest_first(row, column, distances)))
+        return blocks
+
+    blocks = chain.from_iterable(in_threads(of_rows, parts(len(points), _ROWS)))
+    counts, columns, distances = map(np.concatenate, zip(*blocks, strict=True))
+    return np.r_[0, counts.cumsum()], columns, distances
+
+
+def _nearest_first(rows: Ints, columns: Ints, distances: Floats) -> tuple[Ints, Floats]:
+    """The columns and distances, by row and then by distance. Floats that are not negative sort like their bits."""
+    keys = rows << 48 | distances.view(np.uint32).astype(np.int64) << 16 | columns
+    keys.sort()  # many times quicker than lexsort
+    return keys.astype(np.uint16), (keys >> 16).astype(np.uint32).view(np.float32)
 
 
 def _medoids(points: Floats, exemplars: Floats) -> Ints:
@@ -80,31 +102,6 @@ def _medoids(points: Floats, exemplars: Floats) -> Ints:
     sums, counts = cell_totals(points, owners, len(exemplars))
     order = squared_errors(points, sums / counts.clip(1)[:, None], owners).argsort(kind="stable")
     return np.asarray(order[np.unique(owners[order], return_index=True)[1]])
-
-
-@kernel
-def _append_rows(
-    first: int,
-    scores: Floats,
-    norms: Floats,
-    weights: Floats,
-    costs: Floats,
-    bounds: Ints,
-    columns: Ints,
-    distances: Floats,
-) -> None:
-    for i in range(first, first + len(scores)):
-        row = scores[i - first]
-        end = np.uint64(bounds[i])
-        norm = norms[i]
-        weight = weights[i]
-        cost = costs[i]
-        for k in range(len(row)):
-            distance = weight * abs(norm - np.float32(2) * row[k])
-            columns[end] = k
-            distances[end] = distance
-            end += np.uint64((distance < cost) & (k != i))
-        bounds[i + 1] = end
 
 
 @kernel
@@ -123,48 +120,55 @@ def _propagate(
         r(i, k) = min over k' != k of (d(i, k') - a(i, k')) - d(i, k)
         a(i, k) = min(0, r(k, k) + sum over i' != i, k of max(0, r(i', k)))
 
-    Memory traffic sets the pace, so one visit to a row finishes its a of the last iteration and makes its new r.
+    Call d - a an offer, which is never less than d. While a pair's distance has always been above its row's second
+    best offer, it changes no other message, and its own follow from one number for its row and one for its column.
+    Most pairs stay so. Each row therefore holds messages only for its nearest pairs, and wakes the next when needed.
     """
     count = len(costs)
     zero = np.float32(0)
     fresh = np.float32(1) - damping
-    responsibilities, penalties = messages[0], messages[1]  # r and -a
+    awake = bounds[:-1].copy()  # where each row's sleeping pairs begin
+    usual_best = np.zeros(count, np.float32)  # a sleeping pair has r = usual_best - warmth * d, and -a = usual_penalty
+    usual_penalty = np.zeros(count, np.float32)
+    warmth = zero
     own_r = np.zeros(count, np.float32)
     own_a = np.zeros(count, np.float32)
     support = np.zeros(count, np.float32)
     evidence = np.zeros(count, np.float32)
-    offers = np.empty(count + 1, np.float32)
     chosen = np.zeros(count, np.bool_)
     steady = 0
-    positive = np.zeros(count // 8 * 8 + 8, np.uint8)
-    busy = np.empty(count, np.int64)
     for _ in range(iterations):
         for i in range(count):
-            row = slice(bounds[i], bounds[i + 1])
-            others = columns[row]
-            d = distances[row]
-            r = responsibilities[row]
-            penalty = penalties[row]
-            for k in range(len(d)):
-                offers[k] = evidence[others[k]]
-            for k in range(len(d)):
-                penalty[k] = damping * penalty[k] + fresh * max(max(r[k], zero) - offers[k], zero)
-                offers[k] = d[k] + penalty[k]
-            offers[len(d)] = np.float32(2) * costs[i]  # stands for all the pairs left out
-            winner, best, second = _two_smallest(offers[: len(d) + 1])
+            first = np.uint64(bounds[i])  # unsigned indices skip a wraparound check
+            stop = np.uint64(awake[i])
+            best = second = np.float32(2) * costs[i]  # stands for all the pairs left out
+            for pair in range(first, stop):
+                penalty = _larger(_larger(messages[pair, _R], zero) - evidence[columns[pair]], zero)
+                messages[pair, _PENALTY] = damping * messages[pair, _PENALTY] + fresh * penalty
+                best, second = _two_least(best, second, distances[pair] + messages[pair, _PENALTY])
             own_offer = costs[i] - own_a[i]
+            while stop < np.uint64(bounds[i + 1]) and distances[stop] < _larger(best, min(second, own_offer)):
+                messages[stop, _R] = usual_best[i] - warmth * distances[stop]
+                messages[stop, _PENALTY] = usual_penalty[columns[stop]]
+                best, second = _two_least(best, second, distances[stop] + messages[stop, _PENALTY])
+                stop += np.uint64(1)
+            awake[i] = stop
             own_r[i] = damping * own_r[i] + fresh * (best - costs[i])
-            best = min(best, own_offer)
-            second = min(second, own_offer)
-            for k in range(len(d)):
-                r[k] = damping * r[k] + fresh * ((second if k == winner else best) - d[k])
-                positive[k] = r[k] > 0
-            _add_positive(r, others, positive.view(np.uint64), busy, support)
+            for_winner = min(second, own_offer)
+            for_others = min(best, own_offer)
+            usual_best[i] = damping * usual_best[i] + fresh * for_others
+            winning = (best + second) / np.float32(2)  # only the best offer is below this, however it is rounded
+            for pair in range(first, stop):
+                rival = for_winner if distances[pair] + messages[pair, _PENALTY] < winning else for_others
+                messages[pair, _R] = damping * messages[pair, _R] + fresh * (rival - distances[pair])
+                support[columns[pair]] += _larger(messages[pair, _R], zero)
+        warmth = damping * warmth + fresh
         steady = steady + 1
         found = False
         for k in range(count):
             own_a[k] = damping * own_a[k] + fresh * support[k]
             evidence[k] = own_r[k] + support[k]
+            usual_penalty[k] = damping * usual_penalty[k] + fresh * _larger(-evidence[k], zero)
             support[k] = zero
             if chosen[k] != (own_a[k] + own_r[k] > 0):
                 chosen[k] = not chosen[k]
@@ -176,31 +180,11 @@ def _propagate(
 
 
 @kernel
-def _add_positive(values: Floats, places: Ints, flags: Ints, busy: Ints, totals: Floats) -> None:
-    """Add the positive values to `totals`. They are few, so their `flags` are read eight to a word."""
-    count = 0
-    for word in range((len(values) + 7) // 8):
-        busy[count] = word
-        count += flags[word] != 0
-    for word in busy[:count]:
-        for k in range(np.uint64(8 * word), np.uint64(min(8 * word + 8, len(values)))):
-            totals[places[k]] += max(values[k], np.float32(0))
+def _larger(a: np.float32, b: np.float32) -> np.float32:
+    return a if a > b else b
 
 
 @kernel
-def _two_smallest(values: Floats) -> tuple[int, np.float32, np.float32]:
-    """The place of the smallest of some non-negative numbers, and the two smallest. Overwrites the smallest."""
-    # Such floats sort like their bits, and only a minimum of integers vectorises.
-    bits = values.view(np.int32)
-    place = np.int32(0)
-    ties = np.int32(0)
-    smallest = second = _INFINITY
-    for k in range(len(bits)):
-        smallest = min(smallest, bits[k])
-    for k in range(len(bits)):
-        place = max(place, np.int32(k) if bits[k] == smallest else np.int32(0))
-        second = min(second, _INFINITY if bits[k] == smallest else bits[k])
-        ties = np.int32(ties + (bits[k] == smallest))
-    best = values[place]
-    bits[place] = smallest if ties > 1 else second
-    return int(place), best, values[place]
+def _two_least(least: np.float32, second: np.float32, value: np.float32) -> tuple[np.float32, np.float32]:
+    loser = _larger(least, value)
+    return (least if least < value else value), (second if second < loser else loser)

@@ -10,6 +10,7 @@ from kinelex.core.arrays import Floats, Ints
 
 _BLOCK = 2**19  # scores held at once: memory stays flat, and they are still in the cache when they are read
 _THREAD_SHARE = 40_000_000  # multiplications, about a millisecond's, that a thread takes at a time
+_ROWS = 128  # of a table of distances, that a thread takes at a time
 _SMALL = 2**21  # multiplications, about one clip's
 
 
@@ -107,6 +108,13 @@ def neighbour_shares(centres: Floats, decay: float) -> Floats:
     """(centres, centres), with rows that sum to 1: a weight for each neighbour, of its rank to the power -`decay`."""
     from scipy.spatial.distance import cdist
 
-    weights = (1.0 + cdist(centres, centres).argsort(axis=1).argsort(axis=1)) ** -decay
+    by_rank = np.arange(1.0, len(centres) + 1) ** -decay
+    weights = np.empty((len(centres), len(centres)))
+
+    def weigh(rows: slice) -> None:
+        neighbours = cdist(centres[rows], centres, "sqeuclidean").argsort(axis=1)
+        np.put_along_axis(weights[rows], neighbours, by_rank, axis=1)
+
+    in_threads(weigh, parts(len(centres), _ROWS))
     weights += weights.T
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))

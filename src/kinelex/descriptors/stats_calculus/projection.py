@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from kinelex._util.jit import aligned, kernel
+from kinelex._util.threads import in_threads, parts
 from kinelex.core.arrays import Floats, Ints
 
 NORMALISATIONS = ("feature", "block", "frame")
 
 _LEAST_SCALE = 1e-5  # a feature that varies less than this is constant but for rounding
+_FRAMES = 1024  # that a thread takes at a time
 _WIDEST = 1024  # features whose covariance is cheap to decompose; more are first cut down to _NARROWED
 _NARROWED = 256
 _WITHIN_WEIGHT = 3000  # how much the variation within groups counts against an axis; 0 would be plain PCA
@@ -23,6 +25,8 @@ class Projection(NamedTuple):
     unit: bool  # whether each frame is then brought to length 1
 
     def __call__(self, features: Floats) -> Floats:
+        if len(features) > _FRAMES:
+            return np.concatenate(in_threads(lambda rows: self(features[rows]), parts(len(features), _FRAMES)))
         return project(features - self.mean, self.axes, self.unit)
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from kinelex._util.settings import Between, OneOf
-from kinelex._util.threads import one_blas_thread
+from kinelex._util.threads import in_threads, one_blas_thread
 from kinelex.codebooks.affinity import MAX_POINTS, find_exemplars
 from kinelex.codebooks.nearest import neighbour_shares
 from kinelex.core.arrays import Floats, Ints, Labels
@@ -153,10 +153,11 @@ class StatsCalculusClassifier(StatsCalculusSettings, ClipClassifier[StatsCalculu
         positions = [resampled(clip, layout, self.rate, fps) for clip in clips]
         steps = DESCRIPTORS[self.descriptor].steps
         descriptor = PoseDescriptor.learn(positions, layout, steps, **self._settings_for(StatsCalculusDescriptor))
-        examples = [descriptor.padded_signals(each) for each in positions]
+        examples = in_threads(descriptor.padded_signals, positions)
         codebook = self._learn_codebook(descriptor, examples, targets)
         train = self._trainer(codebook)
-        hmms = tuple(train(own, self.states, self.topology) for own in codebook.by_class(examples, targets))
+        sequences = codebook.by_class(examples, targets)
+        hmms = tuple(in_threads(lambda own: train(own, self.states, self.topology), sequences))
         ranges = learn_ranges(examples, targets, holdout_groups(clips))
         return StatsCalculusModel(layout, labels, codebook, hmms, ranges, self.rate, fps, self.scoring == "forward")
 

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from kinelex._util.settings import Between
-from kinelex._util.threads import one_blas_thread
+from kinelex._util.threads import in_threads, one_blas_thread
 from kinelex.core.arrays import Floats, Ints
 from kinelex.core.corpus import Corpus, holdout_groups
 from kinelex.hmm.model import HMM
@@ -93,7 +93,7 @@ class StatsCalculusDetector(StatsCalculusSettings, ActionDetector[StatsCalculusS
         sequences = codebook.by_class(examples, owners)
         symbols = len(codebook.centres)
         train = self._trainer(codebook)
-        hmms = tuple(train(own, self._states_for(own), self.topology) for own in sequences[:classes])
+        hmms = tuple(in_threads(lambda own: train(own, self._states_for(own), self.topology), sequences[:classes]))
         background = _background(train, sequences[:-1], sequences[-1]) if classes in owners else _uniform(symbols)
         learnt = (codebook, hmms, background, ranges)
         return StatsCalculusStreamModel(layout, clips.labels, clips, rate, *learnt, self.lag, self.penalty, self.window)

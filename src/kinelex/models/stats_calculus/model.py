@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
+from kinelex._util.threads import in_chunks, in_threads
 from kinelex.codebooks.nearest import quantise
 from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.core.recording import Recording
@@ -21,6 +21,7 @@ from kinelex.preprocess.layout import Layout
 from kinelex.preprocess.resampling import tracklets
 
 _BLOCK = 1024  # frames whose features are held at once
+_CHUNK = 16  # clips that a thread takes at a time
 
 
 class Codebook(NamedTuple):
@@ -35,7 +36,10 @@ class Codebook(NamedTuple):
 
     def by_class(self, examples: Sequence[Floats], targets: Ints) -> list[list[Ints]]:
         """The `symbols` of each class's examples."""
-        return [[*map(self.symbols, compress(examples, targets == target))] for target in range(targets.max() + 1)]
+        sequences: list[list[Ints]] = [[] for _ in range(targets.max() + 1)]
+        for target, symbols in zip(targets, in_threads(self.symbols, examples), strict=True):
+            sequences[target].append(symbols)
+        return sequences
 
 
 def feature_blocks(descriptor: PoseDescriptor, signals: Floats) -> Iterator[Floats]:
@@ -65,6 +69,9 @@ class StatsCalculusModel(Model):
     usable_share: float = 0.5  # of its frames, which `ranges` must admit
 
     def assess(self, clips: list[Recording]) -> tuple[Floats, Bools]:
+        return in_chunks(self._assess_chunk, clips, _CHUNK)
+
+    def _assess_chunk(self, clips: list[Recording]) -> tuple[Floats, Bools]:
         descriptor = self.codebook.descriptor
         evidence = np.empty((len(clips), len(self.labels)))
         familiar = np.empty(len(clips), np.bool_)
