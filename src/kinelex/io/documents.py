@@ -12,6 +12,9 @@ from kinelex.core.errors import KinelexError
 from kinelex.core.limits import MAX_NESTING
 from kinelex.io.text import open_text
 
+_CONTAINERS = (list, dict)
+_SMALL = 2**16  # characters
+
 
 def read_json(path: Path, compact: Callable[[dict[str, Any]], Any] | None = None) -> Any:
     """The document, or the list of them if there is one on each line. `compact` shrinks each object as it is read."""
@@ -34,7 +37,8 @@ def read_json(path: Path, compact: Callable[[dict[str, Any]], Any] | None = None
         raise _too_deep(path) from None
     if not documents:
         raise KinelexError(f"{path} is empty.")
-    if _first_depth(documents) > MAX_NESTING:
+    is_shallow = len(text) < _SMALL and text.count("[") + text.count("{") < MAX_NESTING  # as most frames' files are
+    if not is_shallow and _first_depth(documents) > MAX_NESTING:
         raise _too_deep(path)
     return documents[0] if len(documents) == 1 else documents
 
@@ -62,7 +66,7 @@ def _first_depth(value: Any) -> int:
     """How deep the first few items of each level go, which is all that a reader explores before it gives up."""
     level = [value]
     depth = -1
-    while level := [item for item in level if isinstance(item, list | dict)][:64]:
+    while level := [item for item in level if isinstance(item, _CONTAINERS)][:64]:
         level = [item for each in level for item in (each.values() if isinstance(each, dict) else each[:64])]
         depth += 1
     return depth

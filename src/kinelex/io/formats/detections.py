@@ -1,9 +1,11 @@
 """Collecting poses one at a time, for formats that list what was found in each frame."""
 
 import math
+import os
 import re
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -21,6 +23,8 @@ from kinelex.io.tables.cells import is_moment, moments_to_seconds
 Item = TypeVar("Item")
 
 _LAST_NUMBER = re.compile(r"(?<!\d)(\d{1,15})\D*$")
+_AHEAD = 128  # files
+_AHEAD_BYTES = 2**16  # of each
 
 
 class Frames(Generic[Item]):
@@ -120,11 +124,13 @@ def number_in(name: object) -> float:
 def read_frames(source: Source, suffix: str, found: Frames[Any], add_poses: Callable[[Path, int], None]) -> list[int]:
     """Start a frame for each numbered file of a folder, and call `add_poses` on it and its number.
 
-    Gives the frames' numbers. One error names all bad files.
+    Gives the frames' numbers. One error names all bad files. Keep no Path, list or tuple for each file: a folder may
+    have a million, and Python's garbage collector would go through them again and again.
     """
-    frames = _numbered_files(source, suffix) if source.is_folder else [(0, source.path)]
+    numbers, names = _numbered_files(source, suffix) if source.is_folder else ([0], [])
+    paths = _fetched_ahead(source.path, names) if source.is_folder else [source.path]
     problems = []
-    for number, path in frames:
+    for number, path in zip(numbers, paths, strict=True):
         found.start_frame(number)
         try:
             with found.checked():
@@ -133,18 +139,40 @@ def read_frames(source: Source, suffix: str, found: Frames[Any], add_poses: Call
             problems.append(str(error) if str(path) in str(error) else f"{path}: {error}")
     if problems:
         raise KinelexError("\n".join(problems))
-    return [number for number, _ in frames]
+    return numbers
 
 
-def _numbered_files(folder: Source, suffix: str) -> list[tuple[int, Path]]:
-    """Each frame's number and file, in order."""
-    matches = {name: _LAST_NUMBER.search(name[: -len(suffix)]) for name in folder.names(suffix)}
-    numbered = {name: match for name, match in matches.items() if match}
-    if not numbered:
+def _numbered_files(folder: Source, suffix: str) -> tuple[list[int], list[str]]:
+    """The frames' numbers in order, and the names of their files."""
+    numbers = {}
+    videos = set()
+    others = []
+    for name in folder.names(suffix):
+        if match := _LAST_NUMBER.search(name[: -len(suffix)]):
+            numbers[name] = int(match[1])
+            videos.add(name[: match.start()])
+        else:
+            others.append(name)
+    if not numbers:
         raise KinelexError(f"it holds no numbered {suffix} files.")
-    if len(videos := {name[: match.start()] for name, match in numbered.items()}) > 1:
+    if len(videos) > 1:
         raise KinelexError(f"it holds the frames of several videos ({listing(sorted(videos), 4)}). Give each a folder.")
-    if others := [name for name in matches if name not in numbered]:
+    if others:
         note(f"{folder.path}: left out the files without a frame number: {listing(others)}.")
-    frames = sorted((int(match[1]), name) for name, match in numbered.items())
-    return [(number, folder.path / name) for number, name in frames]
+    names = sorted(numbers, key=numbers.__getitem__)
+    return [numbers[name] for name in names], names
+
+
+def _fetched_ahead(folder: Path, names: list[str]) -> Iterator[Path]:
+    """The files' paths. A large folder is seldom in memory, so the disk is asked for many at once, where it can be."""
+    for first in range(0, len(names), _AHEAD):
+        paths = [folder / name for name in names[first : first + _AHEAD]]
+        if sys.platform == "linux":
+            for path in paths:
+                with suppress(OSError):  # reading it will say what is wrong
+                    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+                    try:
+                        os.posix_fadvise(descriptor, 0, _AHEAD_BYTES, os.POSIX_FADV_WILLNEED)
+                    finally:
+                        os.close(descriptor)
+        yield from paths

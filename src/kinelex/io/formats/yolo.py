@@ -1,6 +1,8 @@
 """Ultralytics YOLO-pose's save_txt: a file per frame, and a line `class box points [confidence] [id]` per person."""
 
+from array import array
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,9 +24,44 @@ _LINES_JUDGED = 16
 
 class _Line(NamedTuple):
     frame: int
-    path: Path
+    file: str
     number: int
-    values: list[float]  # those after the box
+    values: Floats  # those after the box
+
+
+class _Lines:
+    """All lines that hold a pose, kept by column: that takes little memory, and no garbage collector's time."""
+
+    def __init__(self) -> None:
+        self._frames: list[int] = []
+        self._files: list[str] = []
+        self._numbers: list[int] = []
+        self._values = array("d")
+        self._bounds = [0]
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def __getitem__(self, index: int) -> _Line:
+        values = np.frombuffer(self._values[self._bounds[index] : self._bounds[index + 1]])
+        return _Line(self._frames[index], self._files[index], self._numbers[index], values)
+
+    @property
+    def sizes(self) -> list[int]:
+        """How many values each has."""
+        return [stop - first for first, stop in pairwise(self._bounds)]
+
+    def add_file(self, path: Path, frame: int) -> None:
+        for number, text in enumerate(read_lines(path), 1):
+            if cells := text.split():
+                try:
+                    self._values.fromlist(list(map(float, cells[_BEFORE_POINTS:])))
+                except ValueError as error:
+                    raise KinelexError(f"{path}, line {number}: it should hold only numbers ({error}).") from error
+                self._frames.append(frame)
+                self._files.append(str(path))
+                self._numbers.append(number)
+                self._bounds.append(len(self._values))
 
 
 def matches(source: Source) -> bool:
@@ -32,18 +69,8 @@ def matches(source: Source) -> bool:
 
 
 def read(source: Source) -> Poses:
-    lines: list[_Line] = []
-
-    def add_lines(path: Path, frame: int) -> None:
-        for number, text in enumerate(read_lines(path), 1):
-            if cells := text.split():
-                try:
-                    values = list(map(float, cells[_BEFORE_POINTS:]))
-                except ValueError as error:
-                    raise KinelexError(f"{path}, line {number}: it should hold only numbers ({error}).") from error
-                lines.append(_Line(frame, path, number, values))
-
-    frames = read_frames(source, ".txt", Frames("YOLO-pose"), add_lines)
+    lines = _Lines()
+    frames = read_frames(source, ".txt", Frames("YOLO-pose"), lines.add_file)
     found = Detections("YOLO-pose")
     if lines:
         _add_people(found, lines, source)
@@ -56,35 +83,37 @@ def read(source: Source) -> Poses:
     )
 
 
-def _add_people(found: Detections, lines: list[_Line], source: Source) -> None:
+def _add_people(found: Detections, lines: _Lines, source: Source) -> None:
     joints, width = _packing(lines, source.joints)
     appended = 0
     in_frame: set[int | None] = set()
-    for line in lines:
-        extras = line.values[joints * width :]
+    for index in range(len(lines)):
+        line = lines[index]
+        extras = line.values[joints * width :].tolist()
         if len(line.values) < joints * width or len(extras) > 2:
-            raise KinelexError(f"{line.path}, line {line.number}: it should hold {joints} points of {width} numbers.")
+            raise KinelexError(f"{line.file}, line {line.number}: it should hold {joints} points of {width} numbers.")
         person = int(extras[-1]) if len(extras) and _is_id(extras[-1]) else None
         if not source.is_folder and person in in_frame:  # one file to which every frame was appended
             appended += 1
             in_frame.clear()
         in_frame.add(person)
         found.start_frame(line.frame + appended)
-        found.add(np.array(line.values[: joints * width], np.float32).reshape(joints, width), person)
+        found.add(line.values[: joints * width].reshape(joints, width).astype(np.float32), person)
     if appended:
         note("A single YOLO file was read as frame after frame. For a file per frame, give their folder.")
 
 
-def _packing(lines: list[_Line], joints: int | None) -> tuple[int, int]:
+def _packing(lines: _Lines, joints: int | None) -> tuple[int, int]:
     """How many points a line has, and whether each is x and y or has a confidence too.
 
     Cut in the right way, the xs are alike, and so are the ys and the confidences. Cut in the wrong way, they are mixed.
     """
-    size = Counter(len(line.values) for line in lines).most_common(1)[0][0]
-    usual = [line.values for line in lines if len(line.values) == size]
-    rows = np.array(usual[:: 1 + len(usual) // _LINES_JUDGED])
+    sizes = lines.sizes
+    size = Counter(sizes).most_common(1)[0][0]
+    usual = [index for index, own in enumerate(sizes) if own == size]
+    rows = np.array([lines[index].values for index in usual[:: 1 + len(usual) // _LINES_JUDGED]])
     if size < 4:
-        raise KinelexError(f"{lines[0].path}, line {lines[0].number}: it holds a box, but no points. Use a pose model.")
+        raise KinelexError(f"{lines[0].file}, line {lines[0].number}: it holds a box, but no points. Use a pose model.")
     both_extras = size % 2 == 0 and np.mean([_is_id(value) for value in rows[:, -1].tolist()]) > 0.9
     packings = [(size // 2 - int(both_extras), 2), (size // 3, 3)]
     if given := [packing for packing in packings if packing[0] == joints]:
