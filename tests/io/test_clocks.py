@@ -1,5 +1,7 @@
 """Every way of writing a clock gives the seconds of the video."""
 
+from datetime import datetime, timedelta
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -168,6 +170,30 @@ def test_frames_listed_in_the_order_of_their_names_are_sorted(save):
 )
 def test_a_late_start_keeps_its_place_in_the_video(read, stamps):
     assert_allclose(read(**stamps, fps=30)[0].times, 4.5 + FRAMES / 30, atol=1e-3)
+
+
+def test_yolo_frames_that_begin_hours_into_the_video_keep_their_place(save):
+    for frame in range(3):
+        points = " ".join(map(str, HAND[frame, :17, :2].flat))
+        path = save(f"night/cam_{216_001 + frame}.txt", f"0 0.2 0.2 0.3 0.3 {points}\n")
+    assert_allclose(kx.read(path.parent, fps=30)[0].times, 7200 + np.arange(3) / 30)
+
+
+@pytest.mark.parametrize("layout", [wide, records])
+@pytest.mark.parametrize("order", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%Y/%m/%d"])
+@pytest.mark.parametrize("pause", [1800, 12 * 3600, 2 * 86_400 + 60])
+def test_a_pause_over_midnight_keeps_its_length_however_the_date_is_written(save, layout, order, pause):
+    seconds = FRAMES / 20 + pause * (FRAMES >= 20)
+    moments = [datetime(2024, 2, 1, 23, 50) + timedelta(seconds=each) for each in seconds]
+    stamps = [f"{moment:{order} %H:%M:%S.%f}" for moment in moments]
+    (clip,) = kx.read(save("a.json" if layout is records else "a.csv", layout(time=stamps)))
+    assert_allclose(clip.times, seconds, atol=1e-4)
+
+
+def test_midnight_on_a_twelve_hour_clock_with_dates_is_no_pause(save):
+    moments = [datetime(2024, 2, 1, 23, 59, 58) + timedelta(seconds=each) for each in FRAMES / 20]
+    (clip,) = kx.read(save("a.csv", wide(time=[f"{moment:%d/%m/%Y %I:%M:%S.%f}" for moment in moments])))
+    assert_allclose(clip.times, FRAMES / 20, atol=1e-4)
 
 
 def test_a_late_entry_in_yolo_frames_keeps_its_place(samples):

@@ -153,3 +153,11 @@ def test_real_slp_and_its_export(samples):
     assert_array_equal(exported.positions, expected)
     assert own.skeleton == exported.skeleton
     assert (len(own.skeleton.bones), own.skeleton.heading) == (13, ("tail_base", "nose"))
+
+
+@pytest.mark.parametrize("first", [1, 216_000])
+def test_frames_keep_their_place_in_the_video_however_late_the_first_is(save, first):
+    rows = [["track", "frame_idx", "instance.score", *(f"{node}.{axis}" for node in NODES for axis in "xy")]]
+    rows += [["hen", first + frame, 1, *(BIRD + frame).ravel()] for frame in range(3)]
+    (hen,) = kx.read(save("a.csv", rows), fps=30)
+    assert_array_equal(hen.times, (first + np.arange(3)) / 30)

@@ -48,6 +48,7 @@ _RATES_IN_SECONDS = (0.8, 520)  # frames a second at which times without a unit 
 _FAST_CAPTURE = 1000  # frames a second: the one faster rate that is more common than times in minutes
 _LARGEST_COUNTER_STEP = 3  # a counter may skip frames, but steps of 4 are milliseconds at 250 frames a second
 _LATEST_START = 3600  # seconds into a video; a clock that starts later tells the time of day, or a device's uptime
+_LONGEST_VIDEO = 7 * 86_400  # seconds: the same, for a format that is known to number the frames of its video
 
 
 class Clock(NamedTuple):
@@ -112,7 +113,8 @@ def clock_of(poses: Poses, unit: str, fps: float | None) -> Clock:
     numbers = poses.times if unit == FRAMES and poses.numbers is None else poses.numbers
     if numbers is not None:
         numbers = _from_frame_zero(continued(numbers, wraps=()), poses.first_number)
-        numbers = _on_video(numbers, _LATEST_START * (rate or _TYPICAL_FPS), poses.device_clock)
+        latest_start = _LONGEST_VIDEO if poses.first_number is not None else _LATEST_START
+        numbers = _on_video(numbers, latest_start * (rate or _TYPICAL_FPS), poses.device_clock)
     if poses.times is not None and unit != FRAMES:
         times = _in_seconds(poses.times, unit)
         step = usual_step(times)

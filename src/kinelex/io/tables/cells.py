@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 NO_VALUE = ["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "-nan(ind)", "none", "null", "nil", "-", "--", "?"]
@@ -11,7 +12,8 @@ _GROUPED = r"^[-+]?[1-9]\d{0,2}(%s\d{3})+$"
 _CLOCK = r"^(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d*)?)$"
 _ZONE = r" ?(?:Z|UTC|([-+]\d\d):?(\d\d))$"
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_TIME_OF_DAY = r"^(?:\d+[-/.]\d+[-/.]\d+,? |0 days )?(\d+:\d\d:\d\d(?:[.,:]\d+)?)\s?(?:([AaPp])[Mm])?$"
+_TIME_OF_DAY = r"^(?:(\d+[-/.]\d+[-/.]\d+),? |0 days )?(\d+:\d\d:\d\d(?:[.,:]\d+)?)\s?(?:([AaPp])[Mm])?$"
+_DATE_ORDERS = ("%d/%m/%Y", "%m/%d/%Y", "%Y/%m/%d", "%d/%m/%y", "%m/%d/%y")
 _HALF_A_DAY = 12 * 3600
 _FORMULA = r"('*[=+\-@\t\r])"
 
@@ -64,16 +66,32 @@ def is_moment(cell: str) -> bool:
 
 
 def moments_to_seconds(cells: pl.Series) -> pl.Series:
-    """Seconds for the cells that pass `is_moment`, and null for others.
-
-    Only an ISO date counts, as 03/04 may be in March or in April. Midnight shows in the time of day anyway.
-    """
+    """Seconds for the cells that pass `is_moment`, and null for others."""
     if (dated := _dates_to_seconds(cells)).count():
         return dated
-    clock, half = cells.str.extract_groups(_TIME_OF_DAY).struct.unnest()
+    date, clock, half = cells.str.extract_groups(_TIME_OF_DAY).struct.unnest()
     seconds = to_seconds(clock.fill_null(cells), {".", ","})
     noon = half.is_in(["P", "p"]).cast(pl.Float64) * _HALF_A_DAY
-    return (seconds % _HALF_A_DAY + noon).fill_null(seconds)
+    seconds = (seconds % _HALF_A_DAY + noon).fill_null(seconds)
+    days = _days_since_1970(date)
+    hours = seconds // 3600
+    if ((days.diff() == 1) & (hours.shift() == 11) & (hours == 12)).any():  # a 12-hour clock without AM and PM
+        return seconds
+    return seconds + 2 * _HALF_A_DAY * days
+
+
+def _days_since_1970(dates: pl.Series) -> pl.Series:
+    """03/04 may be in March or in April, so take the order of day and month in which the dates lie closest together.
+
+    It is 0 if there are no dates, or no order fits all of them.
+    """
+    plain = dates.str.replace_all(r"[-.]", "/")
+    readings = [plain.str.to_date(order, strict=False).cast(pl.Int64) for order in _DATE_ORDERS]
+    fitting = [days for days in readings if 0 < days.count() == dates.count() and (days >= 0).all()]
+    if not fitting:
+        return pl.zeros(len(dates), pl.Int64, eager=True)
+    days = min(fitting, key=lambda days: int(np.ptp(days.drop_nulls().to_numpy())))
+    return days.fill_null(strategy="forward").fill_null(strategy="backward")
 
 
 def _dates_to_seconds(cells: pl.Series) -> pl.Series:

@@ -25,4 +25,5 @@ def read(source: Source) -> Poses:
         poses = read_csv(source)
     poses.up = "-y"
     poses.often_from_above = True
+    poses.first_number = 0
     return poses
