@@ -5,10 +5,12 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 import uuid
 from collections import Counter
 
 import numpy as np
+import psutil
 import pytest
 
 import kinelex as kx
@@ -39,11 +41,70 @@ def cluster():
         yield started
 
 
+class Shielded(Workers):
+    def run(self, *arguments, **options):
+        return super().run(*arguments, **options, shielded=True)
+
+
+@pytest.fixture(autouse=True)
+def two_cores(monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+
+
 @pytest.fixture(params=["joblib", "dask"])
 def workers(request):
     if request.param == "joblib":
-        return Workers(jobs=2)
+        return Shielded(jobs=2)
     return Workers(scheduler=request.getfixturevalue("cluster").scheduler_address)
+
+
+def test_short_work_stays_in_this_process_and_starts_no_other(monkeypatch):
+    monkeypatch.setattr("kinelex.parallel.processes._WARM_UP_SECONDS", 60)
+    before = set(psutil.Process().children())
+    answers = dict(Workers(jobs=2).run(lambda *_: set(psutil.Process().children()), None, range(5), if_fatal=str))
+    assert answers == dict.fromkeys(range(5), before)
+
+
+def test_long_work_is_shared_among_no_more_processes_than_cores(tmp_path):
+    def work(folder, item):
+        (folder / str(os.getpid())).touch()
+        deadline = time.monotonic() + 60
+        while len(os.listdir(folder)) < 2 and time.monotonic() < deadline:  # noqa: PTH208
+            time.sleep(0.01)
+        return item**2
+
+    assert sorted(Workers(jobs=64).run(work, tmp_path, range(500))) == [(item, item**2) for item in range(500)]
+    processes = {int(path.name) for path in tmp_path.iterdir()}
+    assert len(processes) == 2
+    assert os.getpid() in processes
+
+
+def test_this_process_does_not_wait_for_a_worker_that_is_still_warming_up(tmp_path, monkeypatch):
+    monkeypatch.setattr("kinelex.parallel.processes._WARM_UP_SECONDS", 60)
+    monkeypatch.setattr("kinelex.parallel.processes._WORTHWHILE_SECONDS", 0)
+    here = os.getpid()
+
+    def work(folder, item):
+        if os.getpid() != here:
+            (folder / "taken").touch()
+            time.sleep(60)
+        deadline = time.monotonic() + 60
+        while not (folder / "taken").exists() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return os.getpid()
+
+    assert sorted(Workers(jobs=2).run(work, tmp_path, [0, 1])) == [(0, here), (1, here)]
+    assert (tmp_path / "taken").exists()
+
+
+def test_this_process_soon_leaves_work_that_may_crash_it_to_others(monkeypatch):
+    monkeypatch.setattr("kinelex.parallel._EXPOSURE", 0.1)
+    monkeypatch.setattr("kinelex.parallel.processes._WORTHWHILE_SECONDS", 0)
+
+    def work(_, item):
+        return os._exit(1) if item == "crash" else time.sleep(0.2)
+
+    assert dict(Workers(jobs=2).run(work, None, ["slow", "crash"], if_fatal=str.upper)) == {0: None, 1: "CRASH"}
 
 
 def test_a_killed_worker_loses_nothing(workers, tmp_path):
@@ -78,8 +139,6 @@ def test_shared_data_reaches_each_worker_once(workers, tmp_path):
 
 def test_answers_come_as_they_finish(workers, tmp_path):
     def work(folder, item):
-        import time
-
         deadline = time.monotonic() + 60
         while item == 1 and not (folder / "go").exists() and time.monotonic() < deadline:
             time.sleep(0.01)
@@ -115,7 +174,7 @@ def test_results_equal_the_serial_ones(workers, clips):
 
 def test_work_that_always_kills_its_worker_ends_in_an_error():
     with pytest.raises(kx.KinelexError, match="fewer --jobs"):
-        list(Workers(jobs=2).run(lambda *_: os._exit(1), None, [1, 2]))
+        list(Shielded(jobs=2).run(lambda *_: os._exit(1), None, [1, 2]))
 
 
 def test_an_item_that_kills_its_worker_costs_no_other(workers):
@@ -127,7 +186,7 @@ def test_an_item_that_kills_its_worker_costs_no_other(workers):
 
 
 def test_a_lone_item_is_kept_out_of_this_process_too():
-    assert list(Workers(jobs=2).run(lambda *_: os._exit(1), None, ["a"], if_fatal=str.upper)) == [(0, "A")]
+    assert list(Shielded(jobs=2).run(lambda *_: os._exit(1), None, ["a"], if_fatal=str.upper)) == [(0, "A")]
 
 
 def test_workers_that_cannot_start_are_an_error_and_no_item_is_blamed():
@@ -136,11 +195,11 @@ def test_workers_that_cannot_start_are_an_error_and_no_item_is_blamed():
             return os._exit, (1,)
 
     with pytest.raises(kx.KinelexError, match="keep dying"):
-        list(Workers(jobs=2).run(max, Poison(), [1, 2], if_fatal=str))
+        list(Shielded(jobs=2).run(max, Poison(), [1, 2], if_fatal=str))
 
 
 def test_an_absent_scheduler_is_named(monkeypatch):
-    monkeypatch.setattr("kinelex.parallel._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("kinelex.parallel.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
@@ -152,7 +211,7 @@ def test_an_absent_scheduler_is_named(monkeypatch):
 def test_a_killed_scheduler_ends_in_one_error(monkeypatch, capfd, seconds):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([sys.executable, "-c", LONE_SCHEDULER], text=True, **pipes) as scheduler:
-        monkeypatch.setattr("kinelex.parallel.note", lambda _: threading.Timer(seconds, scheduler.kill).start())
+        monkeypatch.setattr("kinelex.parallel.cluster.note", lambda _: threading.Timer(seconds, scheduler.kill).start())
         with pytest.raises(kx.KinelexError, match="went away"):
             list(Workers(scheduler=scheduler.stdout.readline().strip()).run(max, 0, [1]))
     assert not capfd.readouterr().err

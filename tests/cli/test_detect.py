@@ -139,14 +139,15 @@ def test_an_incomplete_result_grows_as_files_are_mended(kinelex, tmp_path, train
         assert {mark.file for mark in read_labels("archive/labels.csv")} == {f"{name}.csv" for name in done}
 
 
-def test_a_fault_or_a_crash_costs_only_its_file(tmp_path):
+def test_once_a_run_has_begun_and_not_ended_a_fault_or_a_crash_costs_only_its_file(tmp_path):
     class Faulty(project.Reader):
         def contents(self, file):
             return os._exit(1) if file.stem == "crash" else 1 / 0 if file.stem == "fault" else super().contents(file)
 
     files = [Path(name) for name in ("crash.csv", "archive/a.csv", "fault.csv")]
     search = Search(kx.load("m.klx"), Faulty(), "")
-    outcomes = dict(search.run(files, Workers(2), Journal(None)))
+    list(search.run([], Workers(2), Journal(tmp_path / "journal")))
+    outcomes = dict(search.run(files, Workers(2), Journal(tmp_path / "journal")))
     assert "crash.csv: it kills the worker" in str(outcomes[files[0]])
     assert outcomes[files[1]].events == search.detector.detect(kx.read(files[1])[0])
     assert "fault.csv: it met a fault in Kinelex (ZeroDivisionError" in str(outcomes[files[2]])

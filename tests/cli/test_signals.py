@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-# A command in the middle of writing a file, with two workers in the middle of their tasks.
+# A command in the middle of writing a file, with itself and a worker in the middle of their tasks.
 BUSY = """
 import sys, time, kinelex.cli.demo
 from pathlib import Path
@@ -23,8 +23,10 @@ def work(folder, item):
     time.sleep(120)
 
 def demo() -> None:
+    import joblib
+    joblib.cpu_count = lambda: 2
     with atomic_write("out"):
-        list(Workers(2).run(work, Path.cwd(), [0, 1]))
+        list(Workers(2).run(work, Path.cwd(), range(50)))
 
 kinelex.cli.demo.demo = demo
 sys.argv[1:] = ["demo"]

@@ -72,17 +72,19 @@ class Search:
         keys = {file: self.key(file) for file in files}
         waiting = [file for file in files if keys[file] not in journal.finished]
         yield from ((file, journal.finished[keys[file]]) for file in files if keys[file] in journal.finished)
-        for file, outcome in self._outcomes(waiting, workers):
+        shielded = bool(journal.finished)  # an earlier run did not end well, and one of these files may be why
+        if workers.jobs != 1 and not shielded:
+            journal.add(fingerprint("begun"), Findings())
+        for file, outcome in self._outcomes(waiting, workers, shielded):
             yield file, journal.add(keys[file], outcome) if isinstance(outcome, Findings) else outcome
 
-    def _outcomes(self, files: list[Path], workers: Workers) -> Iterator[tuple[Path, FindingsOrError]]:
+    def _outcomes(self, files: list[Path], workers: Workers, shielded: bool) -> Iterator[tuple[Path, FindingsOrError]]:
         if workers.scheduler and any(map(is_video, files)):  # their tracks are in this machine's cache
-            yield from self._outcomes(list(filter(is_video, files)), Workers())
+            yield from self._outcomes(list(filter(is_video, files)), Workers(), shielded)
             if not (files := [file for file in files if not is_video(file)]):
                 return
-        here = workers.scheduler is None and workers.jobs == 1  # other processes may have another working folder
-        paths = files if here else [file.absolute() for file in files]
-        for index, outcome in workers.run(Search._of, self, paths, if_fatal=_fatal):
+        paths = [file.absolute() for file in files] if workers.scheduler else files  # its working folders are others
+        for index, outcome in workers.run(Search._of, self, paths, _fatal, shielded):
             yield files[index], outcome
 
     def _of(self, file: Path) -> FindingsOrError:
