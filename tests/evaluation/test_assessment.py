@@ -194,11 +194,12 @@ def test_the_learning_curve_halves_every_action_and_weighs_all_alike(fits):
         ([70, 80], "would probably help"),
         ([80, 80.5], "probably not"),
         ([90, 99.5], "little left"),
+        ([95, 80, 90], "too uneven"),
         ([60], "one example"),
     ],
 )
 def test_the_verdict_follows_the_last_doubling(accuracy, verdict):
-    assert verdict in LearningCurve("", [1, 2][: len(accuracy)], accuracy, [0] * len(accuracy)).verdict
+    assert verdict in LearningCurve("", [1, 2, 4][: len(accuracy)], accuracy, [0] * len(accuracy)).verdict
 
 
 @pytest.mark.filterwarnings("ignore:Left out")

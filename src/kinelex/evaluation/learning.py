@@ -60,10 +60,12 @@ class LearningCurve:
         gain = self.accuracy[-1] - self.accuracy[-2]
         step = f"going from {self._last_step} changed accuracy by {gain:+.1f} points"
         first = f"Record these first, which have fewer than {_ENOUGH} to learn from: {listing(self.scarce, 6)}."
-        if gain >= _WORTHWHILE:
+        if gain >= _WORTHWHILE and self.accuracy[-1] == max(self.accuracy):
             return f"More examples would probably help: {step}." + (f" {first}" if self.scarce else "")
         if self.scarce:
             return f"There are too few examples to tell: {step}. {first}"
+        if gain >= _WORTHWHILE:
+            return f"The curve is too uneven to tell: {step}, but still fewer examples did better."
         return f"More of the same examples would probably not help: {step}. Look at the mistakes instead."
 
     @property
