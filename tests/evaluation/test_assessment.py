@@ -151,6 +151,8 @@ def test_untaught_actions_are_scored_apart(detector, new_clips):
         summary = score(detector, renamed).summary()
     answers = detector.recognizer_.recognize_all(new_clips.take(new_clips.labels == "wave").recordings)
     assert summary["untaught_clips"] == {"called_unknown": pytest.approx(np.mean([a.label is None for a in answers]))}
+    answers = detector.recognizer_.recognize_all(new_clips.take(new_clips.labels != "wave").recordings)
+    assert summary["clips"]["called_unknown"] == pytest.approx(np.mean([a.label is None for a in answers]))
     assert "greet" not in [row["action"] for row in summary["clips"]["by_action"]]
     assert "streams" not in summary
 

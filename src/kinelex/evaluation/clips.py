@@ -35,9 +35,13 @@ class Predictions:
     @classmethod
     def of(cls, model: Any, clips: Corpus) -> "Predictions":
         """Ask a fitted classifier about each clip."""
-        taught = taught_by(model)
+        return cls.given(model.predict_proba(clips.recordings), taught_by(model), clips)
+
+    @classmethod
+    def given(cls, probabilities: Floats, taught: Labels, clips: Corpus) -> "Predictions":
+        """From the (clips, taught labels) probabilities that a model gave."""
         classes = np.union1d(taught, clips.labels)
-        probabilities = _widened(model.predict_proba(clips.recordings), taught, classes)
+        probabilities = _widened(probabilities, taught, classes)
         subjects = [clip.subject for clip in clips.recordings]
         return cls(classes, np.searchsorted(classes, clips.labels), probabilities, subjects)
 

@@ -11,6 +11,8 @@ from kinelex.core.event import Event
 from kinelex.evaluation.clips import Predictions
 from kinelex.evaluation.events import LOOSE, STRICT, StreamScores, score_detector
 from kinelex.evaluation.splits import Split
+from kinelex.models.base import Model
+from kinelex.preprocess.layout import note_unseen
 
 ACCURACY = "accuracy %"
 FALSE_ALARMS = "false alarms a minute"
@@ -62,9 +64,16 @@ def measure_clips(model: Any, test: Corpus) -> Measurement:
 
 
 def measure_recognition(model: Any, test: Corpus) -> Measurement:
-    """The `RECOGNITION_FIGURES` of a fitted classifier, as far as it can give them."""
-    predictions = Predictions.of(model, test)
-    unknown = measure_unknown(model, test).figures if hasattr(model, "recognize_all") else {}
+    """The `RECOGNITION_FIGURES` of a fitted classifier. One that is not Kinelex's calls nothing unknown."""
+    frozen = getattr(model, "model_", model)
+    if isinstance(frozen, Model):
+        probabilities, familiar = frozen.assess(test.recordings)  # one pass for both
+        note_unseen(frozen.layout.unseen(test.recordings))
+        predictions = Predictions.given(probabilities, frozen.labels, test)
+        unknown = {UNKNOWN: 100 * float(np.mean(~familiar))}
+    else:
+        predictions = Predictions.of(model, test)
+        unknown = {}
     figures = {ACCURACY: 100 * predictions.accuracy, **unknown, CALIBRATION: predictions.calibration_error()}
     return Measurement(figures, predictions)
 
