@@ -94,3 +94,27 @@ def test_a_detector_says_why_it_only_names_a_recording_without_a_rate(kinelex, t
     kx.write(streams.recordings[0].replace(fps=None), take)
     kx.save(kx.StatsCalculusDetector().fit(streams.recordings[:1], streams.annotations[:1]), "model.klx")
     assert "Detection needs the frame rate" in kinelex("show", take, "--model", "model.klx").err
+
+
+@pytest.mark.parametrize(
+    ("place", "options", "fps"),
+    [
+        ("deep squat", [], 30),
+        ("deep squat", [], None),
+        ("deep squat/s01", [], 30),
+        ("deep squat/monday", ["--layout", "label/*"], 30),
+    ],
+)
+def test_a_take_in_a_label_folder_is_split_as_training_splits_it(kinelex, tmp_path, monkeypatch, place, options, fps):
+    [take] = kx.datasets.simulated.streams(["squat"], subjects=1, repetitions=4).recordings
+    folder = tmp_path / "data" / place
+    folder.mkdir(parents=True)
+    kx.write(take.replace(fps=fps), folder / "take.csv")
+    monkeypatch.chdir(folder)
+    assert kinelex("show", "take.csv", "--repetitions", 4, *options, "-o", tmp_path / "page.html").status == 0
+    [shown] = scene_in(tmp_path / "page.html")["tracks"]
+    [trained] = kx.project.load(tmp_path / "data", layout="label", repetitions=4).events
+    assert len(trained) == 4
+    assert shown["events"] == [
+        {"label": "deep squat", "start": round(each.start, 3), "end": round(each.end, 3)} for each in trained
+    ]
