@@ -3,7 +3,8 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -26,17 +27,17 @@ _ETHOGRAM_ROWS = 60  # in all of them together, if there are more than two
 Table = list[dict[str, Any]]
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Stretch:
     """A part of a recording, with the events that reach into it."""
 
     outcome: Outcome
     start: float
     end: float
-    truth: list[Event] = field(default_factory=list)
-    found: list[Event] = field(default_factory=list)
-    missed: list[Event] = field(default_factory=list)  # those of `truth` that have no match
-    extra: list[Event] = field(default_factory=list)  # and those of `found`
+    truth: list[Event]
+    found: list[Event]
+    missed: list[Event]  # those of `truth` that have no match
+    extra: list[Event]  # and those of `found`
 
     @property
     def errors(self) -> list[Event]:
@@ -140,21 +141,19 @@ def _stretches(outcome: Outcome) -> list[_Stretch]:
     """A recording in equal parts, short enough for single events to show, less those that nobody labelled."""
     start, end = outcome.recording.span
     cuts = np.linspace(start, end, 1 + math.ceil((end - start) / _STRETCH_SECONDS)).tolist()
-    stretches = [_Stretch(outcome, *span) for span in pairwise(cuts)]
+    spans = list(pairwise(cuts))
 
-    def reached_by(event: Event) -> list[_Stretch]:
-        return stretches[max(bisect_right(cuts, event.start) - 1, 0) : bisect_left(cuts, event.end)]
+    def reaching(events: Sequence[Event], but: Collection[int] = ()) -> list[list[Event]]:
+        """For each stretch, those of the events that reach into it, but for some by index."""
+        shares: list[list[Event]] = [[] for _ in spans]
+        for index, event in enumerate(events):
+            reached = shares[max(bisect_right(cuts, event.start) - 1, 0) : bisect_left(cuts, event.end)]
+            for share in [] if index in but else reached:
+                share.append(event)
+        return shares
 
-    matched_truth = {true for true, _ in outcome.matches}
-    for index, event in enumerate(outcome.truth):
-        for stretch in reached_by(event):
-            stretch.truth.append(event)
-            if index not in matched_truth:
-                stretch.missed.append(event)
-    matched_found = {own for _, own in outcome.matches}
-    for index, event in enumerate(outcome.found):
-        for stretch in reached_by(event):
-            stretch.found.append(event)
-            if index not in matched_found:
-                stretch.extra.append(event)
+    missed = reaching(outcome.truth, but={true for true, _ in outcome.matches})
+    extra = reaching(outcome.found, but={own for _, own in outcome.matches})
+    parts = zip(spans, reaching(outcome.truth), reaching(outcome.found), missed, extra, strict=True)
+    stretches = [_Stretch(outcome, start, end, *events) for (start, end), *events in parts]
     return [stretch for stretch in stretches if stretch.unlabelled != [(stretch.start, stretch.end)]]
