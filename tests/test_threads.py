@@ -6,8 +6,9 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import kinelex as kx
-from kinelex._util.threads import in_threads, one_blas_thread, one_thread
+from kinelex._util.threads import in_threads, one_blas_thread, one_thread, spare_threads
 from kinelex.codebooks.nearest import nearest_centres
+from kinelex.core.errors import keeping_notes, note
 
 
 def blas_threads():
@@ -76,3 +77,37 @@ def test_work_that_is_shared_among_processes_uses_no_further_threads():
             assert set(in_threads(lambda _: threading.get_ident(), range(50))) == {threading.get_ident()}
         with one_blas_thread() as allowed:
             assert allowed == 2
+
+
+def test_an_errand_that_no_thread_has_time_for_is_run_by_whoever_asks():
+    started = threading.Event()
+    released = threading.Event()
+    with spare_threads() as spare:
+        blocking = spare.start(lambda: (started.set(), released.wait(60), threading.get_ident())[-1])
+        started.wait(60)
+        assert spare.map(lambda _: threading.get_ident(), range(3)) == [threading.get_ident()] * 3
+        released.set()
+        assert blocking.answer() != threading.get_ident()
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_errands_hand_on_their_items_errors_and_notes(threads):
+    with threadpool_limits(threads), spare_threads() as spare:
+        assert list(spare.ahead(iter(range(50)), 7)) == list(range(50))
+        with pytest.raises(ZeroDivisionError):
+            list(spare.ahead((1 / (number - 20) for number in range(50)), 7))
+        with pytest.warns(kx.KinelexWarning), keeping_notes() as notes:
+            spare.start(note, "Look.").answer()
+        assert notes == ["Look."]
+
+
+def test_the_default_detector_does_not_depend_on_the_number_of_threads(clips, monkeypatch):
+    monkeypatch.setattr("kinelex.models.recognizer.estimator.LARGEST_KERNEL", len(clips) - 1)  # as for a large set
+
+    def weights():
+        model = kx.Detector().fit(clips.recordings, clips.labels).model_
+        return [*model.network, model.recognizer.readout, model.form.courses.usual]
+
+    with threadpool_limits(1):
+        alone = weights()
+    np.testing.assert_equal(weights(), alone)

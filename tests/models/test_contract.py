@@ -239,3 +239,12 @@ def test_joints_that_clips_never_show_are_named_in_one_note(model, new_clips, me
     with pytest.warns(kx.KinelexWarning, match=r"never seen in .* and \d+ more: left_foot\.") as notes:
         getattr(model, method)(changed(new_clips, hide_a_foot) + new_clips.recordings)
     assert len(notes) == 1
+
+
+def test_clips_labelled_ignore_teach_nothing(kind, few, clips):
+    plain = kind().fit(few.recordings, few.labels)
+    model = kind().fit([clips.recordings[-1], *few.recordings], ["Ignore", *few.labels])
+    assert model.classes_.tolist() == ["squat", "wave"]
+    assert (model.predict_proba(few.recordings) == plain.predict_proba(few.recordings)).all()
+    with pytest.raises(kx.KinelexError, match="Every clip is labelled"):
+        kind().fit(few.recordings, ["ignore"] * len(few))

@@ -228,3 +228,10 @@ def test_the_jitter_of_a_rigid_body_that_travels_is_no_swing(seed):
     pair = kx.Skeleton(["tip", "handle"], [("handle", "tip")])
     clips = kx.Corpus([kx.Recording(path + np.eye(2) + random.normal(0, 0.05, (30, 2, 2)), pair, 30)], ["stroke"])
     assert not Segments.of(clips, np.array(["stroke"]), Layout.of(clips.recordings)).swinging.any()
+
+
+def test_a_wrong_sensitivity_stops_detection_but_hides_nothing_that_was_learnt(model, clips):
+    spoilt = copy(model).set_params(sensitivity={"no such label": 0.5})
+    assert spoilt.classes_.tolist() == spoilt.recognizer_.classes_.tolist() == list(spoilt.kinds_)
+    with pytest.raises(kx.KinelexError, match="no such label"):
+        spoilt.detect(clips.recordings[0])

@@ -49,17 +49,16 @@ def test_responses_follow_the_formula_in_blocks_of_any_size(case):
 
 def test_gradients_match_finite_differences(case):
     network, features, states = case
-    masks = [np.ones((TICKS * BATCH, WIDTH), np.float32)] * (LAYERS + 1)
-    gradients = backpropagation.gradients(
-        network, features, states, np.zeros((LAYERS, BATCH, WIDTH), np.float32), masks
-    )
+    masks = [np.ones((TICKS, BATCH, WIDTH), np.float32)] * (LAYERS + 1)
+    batch = backpropagation.Batch(features, states, np.ones(BATCH, bool), masks)
+    gradients = backpropagation.gradients(network, batch, np.ones((LAYERS, BATCH, WIDTH), np.float32))
 
     def loss(index, change):
         matrices = [
             matrix.astype(float) + (change if own == index else 0)
             for own, matrix in enumerate(backpropagation.matrices(network))
         ]
-        return -np.take_along_axis(reference(matrices, features), states[..., None], 2).mean()
+        return -np.take_along_axis(reference(matrices, features), states[..., None], 2).sum()
 
     for index, gradient in enumerate(gradients):
         step = np.random.default_rng(index).normal(0, 1e-7, gradient.shape)

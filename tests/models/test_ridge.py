@@ -25,9 +25,11 @@ def test_held_out_scores_equal_fitting_again_without_each_group(symmetry):
         np.testing.assert_allclose(held_out[group == GROUPS], expected, atol=1e-3)
 
 
-def test_batches_give_each_class_the_regression_of_its_own_symmetry():
+@pytest.mark.parametrize("mirrored", [[True, False, True], [True] * 3, [False] * 3])
+def test_batches_give_each_class_the_regression_of_its_own_symmetry(mirrored, monkeypatch):
+    monkeypatch.setattr(ridge, "_PANEL", 7)
     batches = zip(np.split(SIGNATURES, 3), np.split(TARGETS, 3), strict=True)
-    scores = SIGNATURES.reshape(30, -1) @ ridge.solve_in_batches(batches, 20, np.array([True, False, True])).T
+    scores = SIGNATURES.reshape(30, -1) @ ridge.solve_in_batches(batches, 20, np.array(mirrored)).T
     everything = np.ones(30, bool)
     either, sided = (scikit_learn(symmetry, everything, everything) for symmetry in (ridge.EITHER_SIDE, ridge.SIDED))
-    np.testing.assert_allclose(scores, np.where([True, False, True], either, sided), atol=1e-3)
+    np.testing.assert_allclose(scores, np.where(mirrored, either, sided), atol=1e-3)

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from kinelex import Skeleton
 from kinelex.preprocess.augmentation import Playback, draw_variations, vary_stream
@@ -32,3 +33,11 @@ def test_mirrored_postures_swap_hands_and_travel_the_other_way():
     mirrored = RECORDED.mirrored(ARMS.mirror_order)
     assert mirrored.joints[1].tolist() == [[0, 0], [-1, 0], [1, 2]]
     assert mirrored.travel()[:, 0].tolist() == [[-1, 0], [-4, 0]]
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+def test_a_bone_is_only_turned_from_its_parent(dims):
+    maps = draw_variations(ARMS, dims, 10, 50, np.random.default_rng(0)).maps
+    turns = maps[:, 1] @ np.linalg.inv(maps[:, 0])
+    assert np.allclose(turns @ turns.swapaxes(1, 2), np.eye(dims), atol=1e-5)
+    assert 0.03 < turns[:, 0, 1].std() < 0.15

@@ -5,10 +5,12 @@ Those threads wait by spinning, so on a busy machine a product of microseconds c
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
-from typing import Any, TypeVar, cast
+from contextvars import copy_context
+from functools import cache, partial
+from itertools import islice
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -68,6 +70,53 @@ def in_threads(function: Callable[[Item], Answer], items: Sequence[Item]) -> lis
         for helper in helpers:
             helper.result()
         return [answers[index] for index in range(len(items))]
+
+
+class Errand(NamedTuple, Generic[Answer]):
+    """A call that a spare thread makes, or else the thread that asks for its answer."""
+
+    call: Callable[[], Answer]
+    future: Future[Answer] | None
+
+    def answer(self) -> Answer:
+        """Ask once. It waits only for a call that is already under way."""
+        return self.call() if self.future is None or self.future.cancel() else self.future.result()
+
+
+class SpareThreads:
+    """Threads beside the caller's, which run errands in the order in which they were given."""
+
+    def __init__(self, pool: ThreadPoolExecutor | None) -> None:
+        self._pool = pool
+
+    def start(self, function: Callable[..., Answer], *arguments: Any) -> Errand[Answer]:
+        """Have `function(*arguments)` called, at some time before its answer is given."""
+        call = partial(copy_context().run, function, *arguments)  # its notes are the caller's
+        return Errand(call, self._pool.submit(call) if self._pool else None)
+
+    def map(self, function: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
+        """For a few items. The caller takes the first, and each other one that no thread has had time for."""
+        errands = [self.start(function, item) for item in items[1:]]
+        return [function(items[0]), *(errand.answer() for errand in errands)]
+
+    def ahead(self, items: Iterator[Item], count: int) -> Iterator[Item]:
+        """The same items, of which the next `count` are made while the last `count` are used."""
+        errand: Errand[list[Item]] = self.start(list, islice(items, count))
+        while made := errand.answer():
+            errand = self.start(list, islice(items, count))
+            yield from made
+
+
+@contextmanager
+def spare_threads() -> Iterator[SpareThreads]:
+    """As many as `in_threads` would use beside the caller's, which may be none. BLAS is held to one meanwhile."""
+    with one_blas_thread() as allowed:
+        pool = ThreadPoolExecutor(allowed - 1) if allowed > 1 else None
+        try:
+            yield SpareThreads(pool)
+        finally:
+            if pool:
+                pool.shutdown(cancel_futures=True)
 
 
 def in_chunks(function: Callable[[list[Item]], Arrays], items: list[Item], most: int) -> Arrays:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -11,7 +12,7 @@ from kinelex._util.settings import check_settings
 from kinelex.core.arrays import Floats, Ints, Labels
 from kinelex.core.corpus import Annotation, Corpus, occupied
 from kinelex.core.errors import KinelexError
-from kinelex.core.event import Event
+from kinelex.core.event import Event, is_ignored
 from kinelex.core.recording import Recording
 from kinelex.core.skeleton import Skeleton
 from kinelex.estimator import Estimator
@@ -23,15 +24,35 @@ ForClips = TypeVar("ForClips", bound=Model)
 ForStreams = TypeVar("ForStreams", bound=StreamModel)
 
 
+class _TrainingCorpus(Corpus):
+    """One that no longer changes, so that the many steps of a fit share its Events and its clips."""
+
+    @cached_property
+    def events(self) -> list[list[Event]]:
+        return super().events
+
+    def clips(self) -> Corpus:
+        return self._clips
+
+    @cached_property
+    def _clips(self) -> Corpus:
+        return super().clips()
+
+
 class LabelledEstimator(Estimator[ForClips]):
     """An estimator that is taught with labels."""
 
     _repairing: ClassVar[bool] = False  # whether it drops glitches; the papers' methods take every frame
 
     @property
+    def _learnt(self) -> ForClips:
+        """The model as `fit` left it, which a setting that is wrong since then cannot spoil."""
+        return super().model_
+
+    @property
     def classes_(self) -> Labels:
         """The taught labels, sorted."""
-        return self.model_.labels
+        return self._learnt.labels
 
 
 class ClipClassifier(ClassifierMixin, LabelledEstimator[ForClips], ABC):  # type: ignore[misc]
@@ -46,7 +67,7 @@ class ClipClassifier(ClassifierMixin, LabelledEstimator[ForClips], ABC):  # type
             One performance each, with at least one frame that shows a joint. Give each its `subject` where it is
             known, so that whole people can be held out to set the limits of the unknown.
         labels : list of str or int
-            One for each clip.
+            One for each clip. A clip labelled "ignore" teaches nothing.
 
         Returns
         -------
@@ -54,6 +75,10 @@ class ClipClassifier(ClassifierMixin, LabelledEstimator[ForClips], ABC):  # type
         """
         check_settings(self)
         corpus = Corpus(clips, labels)
+        if any(ignored := [is_ignored(label) for label in corpus.annotations]):
+            corpus = corpus.take(np.logical_not(ignored))
+            if not len(corpus):
+                raise KinelexError('Every clip is labelled "ignore". Give at least one example.')
         layout = Layout.of(occupied(corpus.recordings), self._repairing)
         return self.adopt(self._learn(corpus.recordings, layout, *np.unique(corpus.labels, return_inverse=True)))
 
@@ -123,18 +148,18 @@ class ActionDetector(LabelledEstimator[ForStreams], ABC):
     @property
     def model_(self) -> ForStreams:
         """What `fit` learnt, with the present values of the settings that may be changed afterwards."""
-        model = super().model_
+        model = self._learnt
         return model.tuned(**{name: getattr(self, name) for name in model.tunable})
 
     @property
     def recognizer_(self) -> Any:
         """A fitted estimator for clips, trained on the same examples."""
-        return self.new_recognizer().adopt(self.model_.recognizer)
+        return self.new_recognizer().adopt(self._learnt.recognizer)
 
     @property
     def kinds_(self) -> dict[Any, str]:
         """For each label, "gesture" or "state"."""
-        return self.model_.kinds
+        return self._learnt.kinds
 
     def fit(self, recordings: Iterable[Recording], annotations: Iterable[Annotation]) -> Self:
         """Learn the actions from long recordings, trimmed clips, or both.
@@ -158,7 +183,7 @@ class ActionDetector(LabelledEstimator[ForStreams], ABC):
         for recording in corpus.recordings:
             _ = recording.seconds  # refuse one without a rate before any work is done
         layout = Layout.of(corpus.recordings, self._repairing)
-        corpus = corpus.without_unseen()
+        corpus = _TrainingCorpus.of(corpus.without_unseen().examples)
         clips = corpus.clips()
         if not len(clips):
             raise KinelexError("No action is labelled in these recordings. Give at least one example.")

@@ -58,7 +58,7 @@ def draw_variations(skeleton: Skeleton, dims: int, rate: float, runs: int, rando
     angles = np.where(np.arange(joints) == skeleton.root, _TWIST, _BEND)
     spin = 0.35 * angles[..., None, None] * random.standard_normal((runs, joints, dims, dims))
     spin -= spin.swapaxes(2, 3)
-    maps = np.linalg.solve(np.eye(dims) - spin, np.eye(dims) + spin)  # Cayley's rotations
+    maps = _cayley_rotations(spin)
     maps[:, skeleton.root] += random.normal(0, _TWIST / 2, (runs, dims, dims))
     for parent, child in links:
         maps[:, child] = maps[:, child] @ maps[:, parent]
@@ -67,6 +67,13 @@ def draw_variations(skeleton: Skeleton, dims: int, rate: float, runs: int, rando
     fades = random.uniform(1, _FADE * rate, runs)
     noise = random.standard_normal((509, joints + 1, dims), np.float32)
     return Variations(links, skeleton.root, maps.astype(np.float32), offsets, jitters, fades, noise)
+
+
+def _cayley_rotations(spin: Floats) -> Floats:
+    """inv(I - S) (I + S) for skew-symmetric (..., dims, dims) S, in the closed form of two and three dimensions."""
+    squared = spin @ spin
+    scale = 4 / (2 - np.einsum("...ii", squared))
+    return np.asarray(np.eye(spin.shape[-1]) + scale[..., None, None] * (spin + squared))
 
 
 def vary_stream(recorded: Postures, playback: Playback, variations: Variations) -> Postures:

@@ -1,13 +1,31 @@
 """Training a MinGRU. Its gates see only the input, so this is matrix products over whole blocks and one cheap scan."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial, reduce
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from kinelex._util.jit import aligned, kernel
-from kinelex.core.arrays import Floats, Ints
-from kinelex.models.detector.constants import DROPOUT, LAYERS, LEARNING_RATE, RESTARTS, WEIGHT_DECAY, WIDTH
+from kinelex._util.threads import SpareThreads, parts
+from kinelex.core.arrays import Bools, Floats, Ints
+from kinelex.models.detector import constants
+from kinelex.models.detector.constants import DROPOUT, LAYERS, LEARNING_RATE, WEIGHT_DECAY, WIDTH
 from kinelex.models.detector.network import MinGRU, gate, remember
+
+
+class Batch(NamedTuple):
+    """What one step learns from: streams side by side, which go on from those of the step before."""
+
+    features: Floats  # (ticks, streams, bodies, features)
+    states: Ints  # (ticks, streams)
+    restarts: Bools  # (streams,): which forget all that came before
+    masks: Sequence[Floats]  # (ticks, streams, width): the dropout of each layer, and last of the input
+
+    def take(self, streams: slice) -> "Batch":
+        masks = [mask[:, streams] for mask in self.masks]
+        return Batch(self.features[:, streams], self.states[:, streams], self.restarts[streams], masks)
 
 
 def untrained(features: int, states: int, random: np.random.Generator) -> MinGRU:
@@ -25,23 +43,48 @@ def matrices(network: MinGRU) -> list[Floats]:
     return [network.input_weights, *network.gate_weights, *network.mixing_weights, network.output_weights]
 
 
-def train(network: MinGRU, batches: Iterator[tuple[Floats, Ints]], steps: int, random: np.random.Generator) -> None:
-    """AdamW, in place, on (ticks, batch, bodies, features) and their states. Each batch goes on from the one before."""
+def train(
+    network: MinGRU, examples: Iterator[tuple[Floats, Ints]], steps: int, random: np.random.Generator,
+    spare: SpareThreads,
+) -> None:  # fmt: skip
+    """AdamW, in place, on the `features` and `states` of each Batch.
+
+    Spare threads make the coming batches, and take a shard of the present one when they have time. The shards are
+    the same whoever takes them, and so is the outcome.
+    """
     moments = [np.zeros((2, matrix.size), np.float32) for matrix in matrices(network)]
-    for step, (features, states) in zip(range(steps), batches, strict=False):
-        if step == 0:
-            hidden = np.repeat(network.start()[:, None], states.shape[1], axis=1)
-            kept = (random.random((4 * states.size, WIDTH)) > DROPOUT) / np.float32(1 - DROPOUT)
-        hidden[:, random.random(states.shape[1]) < RESTARTS] = 0
-        masks = [kept[first : first + states.size] for first in random.integers(3 * states.size, size=LAYERS + 1)]
+    hidden = np.zeros((LAYERS, constants.BATCH, WIDTH), np.float32)
+    shards = parts(constants.BATCH, constants.SHARD)
+
+    def of_shard(batch: Batch, streams: slice) -> list[Floats]:
+        return gradients(network, batch.take(streams), hidden[:, streams])
+
+    batches = _with_forgetting(islice(examples, steps), random)
+    for step, batch in enumerate(spare.ahead(batches, constants.STEPS_AT_ONCE)):
+        by_matrix = zip(*spare.map(partial(of_shard, batch), shards), strict=True)
         rate = LEARNING_RATE * min((step + 1) / 20, 1, 1.5 * (1 - step / steps))
-        slopes = gradients(network, features, states, hidden, masks)
-        for matrix, gradient, (mean, power) in zip(matrices(network), slopes, moments, strict=True):
+        for matrix, by_shard, (mean, power) in zip(matrices(network), by_matrix, moments, strict=True):
+            gradient = reduce(np.add, by_shard) / batch.states.size
             _adam(matrix.ravel(), gradient.ravel(), mean, power, rate, 1 - 0.99 ** (step + 1), WEIGHT_DECAY)
 
 
-def gradients(network: MinGRU, features: Floats, states: Ints, hidden: Floats, masks: Sequence[Floats]) -> list[Floats]:
-    """Of the mean cross-entropy, for each of `matrices`. `masks` are each layer's dropout, and last the input's."""
+def _with_forgetting(examples: Iterator[tuple[Floats, Ints]], random: np.random.Generator) -> Iterator[Batch]:
+    """Add the restarts and the dropout. Masks are windows on one table, since drawing each anew is slow."""
+    for step, (features, states) in enumerate(examples):
+        if step == 0:
+            kept = (random.random((4 * states.size, WIDTH)) > DROPOUT) / np.float32(1 - DROPOUT)
+        restarts = random.random(states.shape[1:]) < constants.RESTARTS
+        firsts = random.integers(3 * states.size, size=LAYERS + 1)
+        masks = [kept[first : first + states.size].reshape(*states.shape, WIDTH) for first in firsts]
+        yield Batch(features, states, restarts, masks)
+
+
+def gradients(network: MinGRU, batch: Batch, hidden: Floats) -> list[Floats]:
+    """Of the summed cross-entropy, for each of `matrices`. The (layers, streams, width) `hidden` state moves on."""
+    features = batch.features
+    states = batch.states
+    masks = [mask.reshape(-1, WIDTH) for mask in batch.masks]
+    hidden[:, batch.restarts] = 0
     inputs = features.reshape(-1, features.shape[-1])
     by_body = _affine(inputs, network.input_weights).reshape(states.size, -1, WIDTH)
     entered = by_body.max(axis=1, initial=0)
@@ -85,7 +128,7 @@ def _cross_entropy_gradient(logits: Floats, states: Ints) -> Floats:
     error: Floats = np.exp(logits - logits.max(axis=1, keepdims=True))
     error /= error.sum(axis=1, keepdims=True)
     error[np.arange(len(states)), states] -= 1
-    return error / len(states)
+    return error
 
 
 @kernel

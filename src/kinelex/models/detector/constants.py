@@ -6,9 +6,8 @@ only in training. How a body is followed and described is in `Normalisation` and
 
 from typing import NamedTuple
 
-PHASES = (
-    4  # equal parts of a gesture. The network's output 0 is background, and the rest are 1 + class * PHASES + phase
-)
+# The network's output 0 is background, and the rest are 1 + class * PHASES + phase.
+PHASES = 4  # equal parts of a gesture
 BACKGROUND = -1  # in place of a class
 
 
@@ -117,6 +116,7 @@ STEPS = 110  # times about the cube root of the number of segments
 EXHAUSTIVE_STEPS = 150  # there is more to learn where what came before counts
 BATCH = 16  # streams side by side
 TICKS = 32  # of each, in one step
+SHARD = 8  # streams of a batch that one thread takes
 STEPS_AT_ONCE = 25  # for which streams are made at a time
 LEARNING_RATE = 3e-3
 WEIGHT_DECAY = 0.1

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kinelex._util.threads import one_blas_thread
+from kinelex._util.threads import SpareThreads, one_blas_thread, spare_threads
 from kinelex.core.arrays import Floats, Ints
 from kinelex.core.corpus import Corpus
 from kinelex.core.recording import Recording
@@ -116,9 +116,13 @@ class Detector(ActionDetector[DetectorModel]):
             segments = segments.with_untaught(untaught_movements(clips, segments, recognizer.model_, random))
         lag = round(constants.LAG * segments.rate)
         sampler = StreamSampler(segments, recognizer.mirrored_, random, constants.SETS)
-        features, network, shares = _train(sampler, lag)
+        with spare_threads() as spare:
+            learning_form = spare.start(
+                learn_form, clips, labels, layout, segments.rate, recognizer.mirrored_, kinds.states
+            )
+            features, network, shares = _train(sampler, lag, spare)
+            form = learning_form.answer()
 
-        form = learn_form(clips, labels, layout, segments.rate, recognizer.mirrored_, kinds.states)
         # A clip can show a gesture or a pose, but only a chance part of a state that moves.
         checked = (kinds.held | ~kinds.states) & (not kinds.exhaustive)
         # A stream offers many stretches that only resemble a gesture, so it asks for more than a clip does.
@@ -133,7 +137,7 @@ class Detector(ActionDetector[DetectorModel]):
         )  # fmt: skip
 
 
-def _train(sampler: StreamSampler, lag: int) -> tuple[Features, MinGRU, Floats]:
+def _train(sampler: StreamSampler, lag: int, spare: SpareThreads) -> tuple[Features, MinGRU, Floats]:
     """The features, the network, and how common each of its outputs was."""
     segments = sampler.segments
     sample = sampler.sample(constants.SAMPLE)
@@ -144,7 +148,7 @@ def _train(sampler: StreamSampler, lag: int) -> tuple[Features, MinGRU, Floats]:
     network = backpropagation.untrained(len(features.mean), len(counts), sampler.random)
     effort = constants.EXHAUSTIVE_STEPS if segments.kinds.exhaustive else constants.STEPS
     steps = int(np.clip(effort * np.sum(~segments.made_up) ** 0.32, 250, 3000))
-    backpropagation.train(network, _batches(sampler, features, lag), steps, sampler.random)
+    backpropagation.train(network, _batches(sampler, features, lag), steps, sampler.random, spare)
     return features, network, (counts / constants.SAMPLE).clip(0.01 / segments.classes)
 
 

@@ -1,5 +1,6 @@
 """Which labels are gestures, which have a course and are counted, and which are states, which last any time."""
 
+from collections import Counter
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
@@ -19,6 +20,7 @@ from kinelex.preprocess.postures import Normalisation, OnlineNormalizer, Posture
 from kinelex.preprocess.resampling import tracklets
 
 KindChoices = str | Mapping[Any, str]
+Actions = list[list[Event]]  # of each recording
 
 _EXAMPLES = 30  # of each label that are looked at
 _RATE = 10.0  # ticks a second
@@ -56,11 +58,12 @@ class Kinds(NamedTuple):
         chosen = _checked(choices, labels)
         clips = corpus.clips()
         actions = corpus.events
-        examples = [_examples(clips.take(clips.labels == label), layout, normalisation) for label in labels]
+        names = clips.labels
+        examples = [_examples(clips.take(names == label), layout, normalisation) for label in labels]
         held = _held(examples)
-        binned = _binned(corpus)
-        adjoining = _labels_adjoin(corpus, binned)
-        repeated = _repeated(corpus, labels) & (not binned)
+        binned = _binned(actions)
+        adjoining = _labels_adjoin(corpus.recordings, actions, binned)
+        repeated = _repeated(actions, labels) & (not binned)
         states = held.copy()
         for target, label in enumerate(labels.tolist()):
             if label in chosen:
@@ -92,9 +95,10 @@ def _examples(clips: Corpus, layout: Layout, normalisation: Normalisation) -> li
         return [normalizer(tracklet.frames, tracklet.seen) for tracklet in tracklets(opening, layout, _RATE)]
 
     drawn = map(postures, clips.recordings[:: 1 + len(clips) // _EXAMPLES])
+    if found := [Postures.joined(parts) for parts in drawn if parts]:
+        return found
     nobody = np.zeros((1, len(layout.skeleton), layout.dims), np.float32)
-    found = [Postures.joined(parts) for parts in drawn if parts]
-    return found or [OnlineNormalizer(layout, normalisation, _RATE)(nobody, nobody[..., 0] > 0)]
+    return [OnlineNormalizer(layout, normalisation, _RATE)(nobody, nobody[..., 0] > 0)]
 
 
 def _held(examples: list[list[Postures]]) -> Bools:
@@ -171,42 +175,44 @@ def _course(movement: Floats) -> Floats:
     return np.asarray((waves @ movement).ravel() / (np.linalg.norm(movement) + 1e-9))
 
 
-def _successions(corpus: Corpus, within: float = _ADJOINING) -> list[tuple[Any, Any]]:
+def _successions(actions: Actions, within: float = _ADJOINING) -> list[tuple[Any, Any]]:
     """The labels of each two actions of which one follows the other directly."""
-    pairs = (pair for events in corpus.events for pair in pairwise(events))
+    pairs = (pair for events in actions for pair in pairwise(events))
     return [(one.label, other.label) for one, other in pairs if other.start - one.end < within]
 
 
-def _varied(actions: list[list[Event]], label: Any) -> bool:
+def _varied(actions: Actions, label: Any) -> bool:
     """Whether a label's length varies widely within a recording. From one to the next, so does a gesture's tempo."""
     by_recording = [[event.duration for event in events if event.label == label] for events in actions]
     ratios = [np.divide(*np.quantile(durations, [0.8, 0.2])) for durations in by_recording if len(durations) > 2]
     return bool(ratios and np.median(ratios) > _VARIED)
 
 
-def _binned(corpus: Corpus) -> bool:
+def _binned(actions: Actions) -> bool:
     """Whether time was labelled in equal bins, such as a row for each second, rather than bout by bout."""
-    durations = [event.duration for events in corpus.events for event in events]
+    durations = [event.duration for events in actions for event in events]
     shorter, longer = np.quantile(durations, [0.25, 0.75])
-    return bool(longer < 1.001 * shorter and 2 * len(_successions(corpus)) > len(durations))
+    return bool(longer < 1.001 * shorter and 2 * len(_successions(actions)) > len(durations))
 
 
-def _repeated(corpus: Corpus, labels: Labels) -> Bools:
+def _repeated(actions: Actions, labels: Labels) -> Bools:
     """Which labels mostly follow themselves. Whoever marked each repetition wants them counted."""
-    again = [one for one, other in _successions(corpus, _REST) if one == other]
-    everything = [event.label for events in corpus.events for event in events]
-    return np.array([2 * again.count(label) > everything.count(label) for label in labels.tolist()])
+    again = Counter(one for one, other in _successions(actions, _REST) if one == other)
+    everything = Counter(event.label for events in actions for event in events)
+    return np.array([2 * again[label] > everything[label] for label in labels.tolist()])
 
 
-def _labels_adjoin(corpus: Corpus, binned: bool) -> bool:
+def _labels_adjoin(recordings: list[Recording], actions: Actions, binned: bool) -> bool:
     """Whether most bouts give way directly to another label, and next to no time with somebody in it is background."""
-    successions = _successions(corpus)
+    successions = _successions(actions)
     changes = sum(one != other for one, other in successions)
-    bouts = sum(map(len, corpus.events)) - binned * (len(successions) - changes)
+    bouts = sum(map(len, actions)) - binned * (len(successions) - changes)
+    if 2 * changes < bouts:
+        return False
     background = total = 0
-    for recording, events in zip(corpus.recordings, corpus.events, strict=True):
+    for recording, events in zip(recordings, actions, strict=True):
         present = recording.seen.any(axis=1)
         widened = [(event.start - _ADJOINING / 2, event.end + _ADJOINING / 2) for event in events]
         background += int(np.sum(present & ~frames_within(recording, widened)))
         total += int(present.sum())
-    return bool(2 * changes >= bouts and background <= _MOST_BACKGROUND * total)
+    return background <= _MOST_BACKGROUND * total

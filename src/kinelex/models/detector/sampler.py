@@ -60,26 +60,22 @@ class StreamSampler:
         self.both_sides = Postures.joined([segments.postures, segments.postures.mirrored(self.skeleton.mirror_order)])
         self.mirrored = np.r_[mirrored, mirrored.all()][segments.targets]
         self.lasting = segments.lasting
-        sets *= 1 + constants.UNTAUGHT * segments.scarcity  # or made-up movements would crowd them out
-        self.set_chances = sets * np.append(segments.swinging, False)[segments.targets]
         self.lottery = _chances(segments).cumsum()[:-1]
+        self.lengths = np.ptp(segments.bounds, axis=1).clip(1)
+        self.set_chances = _set_chances(segments, sets)
+        exhaustive = segments.kinds.exhaustive  # there is no background, and what came before is part of the evidence
         first, start, end, stop = segments.bounds.T
         gestures = ((segments.targets != BACKGROUND) & ~self.lasting) | segments.made_up
         continued = segments.tracklets[:-1] == segments.tracklets[1:]
         # A clip that starts or ends with its action shows no resting, so its edges stand in for that.
-        self.bare_start = np.r_[True, ~continued] & (start - first < 1) & gestures
-        self.bare_end = np.r_[~continued, True] & (stop - end < 1) & gestures
-        chance = np.where(gestures[:-1] & gestures[1:], constants.CHAINING, constants.FOLLOWING)
-        self.following = np.r_[continued * chance, 0]
-        self.poses = segments.poses
-        self.idling = constants.IDLERS * ~self.poses
-        self.retiming = 1.0
-        self.pausing = constants.PAUSES
-        if segments.kinds.exhaustive:  # there is no background, and what came before is part of the evidence
-            self.following[:-1] = continued * constants.UNBROKEN
-            self.bare_start[:] = self.bare_end[:] = self.idling[:] = self.poses[:] = 0
-            self.retiming = constants.AS_RECORDED
-            self.pausing = 0.0
+        resting = gestures & (not exhaustive)
+        self.bare_start = np.r_[True, ~continued] & (start - first < 1) & resting
+        self.bare_end = np.r_[~continued, True] & (stop - end < 1) & resting
+        self.following = np.r_[continued * (constants.UNBROKEN if exhaustive else _following(gestures)), 0]
+        self.poses = segments.poses & (not exhaustive)
+        self.idling = (0.0 if exhaustive else constants.IDLERS) * ~self.poses
+        self.retiming = constants.AS_RECORDED if exhaustive else 1.0
+        self.pausing = 0.0 if exhaustive else constants.PAUSES
 
     def sample(self, ticks: int) -> SyntheticStream:
         """A new stream of this length."""
@@ -103,7 +99,6 @@ class StreamSampler:
     def _slots(self, ticks: int) -> Iterator[_Slot]:
         """What is played in somewhat more than `ticks`."""
         draw = self.random.random
-        lengths = np.ptp(self.segments.bounds, axis=1).clip(1)
         left = 1.3 * ticks + 100
         segment = 0
         idle = True
@@ -113,7 +108,7 @@ class StreamSampler:
             idle = not follows and draw() < self.idling[segment]
             chance = 0 if idle or follows else self.set_chances[segment]
             for slot in self._set(segment) if chance and draw() < chance else [_Slot(segment, follows, idle)]:
-                left -= slot.ticks or lengths[segment]
+                left -= slot.ticks or self.lengths[segment]
                 yield slot
 
     def _set(self, segment: int) -> Iterator[_Slot]:
@@ -177,6 +172,19 @@ class StreamSampler:
 
 def _phases(at: Floats, start: Floats, end: Floats) -> Ints:
     return np.asarray(((at - start) / np.maximum(end - start, 1e-9) * PHASES).clip(0, PHASES - 1), np.int64)
+
+
+def _following(gestures: Bools) -> Floats:
+    """How often each segment but the last is followed by the next, if they were recorded so."""
+    return np.where(gestures[:-1] & gestures[1:], constants.CHAINING, constants.FOLLOWING)
+
+
+def _set_chances(segments: Segments, sets: float) -> Floats:
+    """How often each segment is repeated as a set."""
+    if not sets:
+        return np.zeros(len(segments.targets))
+    sets *= 1 + constants.UNTAUGHT * segments.scarcity  # or made-up movements would crowd them out
+    return np.asarray(sets * np.append(segments.swinging, False)[segments.targets])
 
 
 def _chances(segments: Segments) -> Floats:

@@ -4,7 +4,6 @@
 SIGNATURE_SAMPLE = 64  # from which the signature is learnt
 LARGEST_KERNEL = 3200  # a larger set is judged by a sample of half this, and fitted in batches
 BATCH = 1024
-SMALL_KERNEL = 1000  # below this, BLAS's threads cost more than they save
 NOISES = 8
 MADE_UP = 300  # movements that stand for all that was not taught
 

@@ -1,7 +1,6 @@
 """Training the default recogniser."""
 
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Real
 
@@ -92,6 +91,7 @@ class Recognizer(ClipClassifier[RecognizerModel]):
         clips = occupied(clips)
         return self.model_.judge(clips)[1] if clips else np.empty(0)
 
+    @one_blas_thread()  # so that the same data gives the same model on any number of cores
     def _learn(self, clips: list[Recording], layout: Layout, labels: Labels, targets: Ints) -> RecognizerModel:
         if not (isinstance(self.reject, Real) and 0 <= self.reject < 1):
             raise KinelexError(f"reject is a share from 0 up to 1, not {self.reject!r}.")
@@ -101,10 +101,9 @@ class Recognizer(ClipClassifier[RecognizerModel]):
         targets = targets[order]
         people = _people(clips)
         scarcity = float(np.interp(len(clips) / len(labels), [constants.SCARCE, constants.AMPLE], [1, 0]))
-        with one_blas_thread():
-            signature, made_up, made_up_shapes, noise = _learn_signature(clips, layout, scarcity, random)
-            whitening = whitening_axes(made_up)
-            background = background_of(made_up, whitening)
+        signature, made_up, made_up_shapes, noise = _learn_signature(clips, layout, scarcity, random)
+        whitening = whitening_axes(made_up)
+        background = background_of(made_up, whitening)
 
         def describe(chunk: list[Recording]) -> tuple[Floats, Floats, Floats, Floats]:
             signatures, amplitudes, shapes = signature.describe(signature.paths(chunk, layout))
@@ -114,16 +113,20 @@ class Recognizer(ClipClassifier[RecognizerModel]):
         count = len(clips) if len(clips) <= LARGEST_KERNEL else max(LARGEST_KERNEL // 2, len(labels))
         sample = clips[:count]
         own = targets[:count]
-        with one_blas_thread() if count < constants.SMALL_KERNEL else nullcontext():
-            signatures, nearest, amplitudes, shapes = in_chunks(describe, sample, CHUNK)
-            examples = Examples(own, holdout_groups(sample), people[:count])
-            readout = fit_readout(signatures, examples, whitening, noise, labels, self.mirror)
-            measured = CalibrationSet(nearest, amplitudes, shapes, own, examples.people)
-            calibration = learn_calibration(measured, readout, made_up_shapes, scarcity, self.reject)
+        signatures, nearest, amplitudes, shapes = in_chunks(describe, sample, CHUNK)
+        examples = Examples(own, holdout_groups(sample), people[:count])
+        readout = fit_readout(signatures, examples, whitening, noise, labels, self.mirror)
+        measured = CalibrationSet(nearest, amplitudes, shapes, own, examples.people)
+        calibration = learn_calibration(measured, readout, made_up_shapes, scarcity, self.reject)
+
+        def batches() -> Iterator[tuple[Floats, Floats]]:
+            members = np.eye(len(labels), dtype=np.float32)
+            yield signatures, members[own]
+            for part in parts(len(clips) - count, BATCH):
+                yield in_chunks(describe, clips[count:][part], CHUNK)[0], members[targets[count:][part]]
+
         if count < len(clips):
-            members = np.eye(len(labels), dtype=np.float32)[targets]
-            batches = ((in_chunks(describe, clips[part], CHUNK)[0], members[part]) for part in parts(len(clips), BATCH))
-            readout.weights[: len(labels)] = ridge.solve_in_batches(batches, signature.size, readout.mirrored)
+            readout.weights[: len(labels)] = ridge.solve_in_batches(batches(), signature.size, readout.mirrored)
         return RecognizerModel(layout, labels, signature, background, readout.weights, readout.mirrored, calibration)
 
 

@@ -1,10 +1,12 @@
 """Learning the linear map from signatures to responses, and which classes are the same action in a mirror."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from kinelex._util.threads import in_threads
 from kinelex.core.arrays import Bools, Floats, Ints, Labels
 from kinelex.core.errors import KinelexError, listing
 from kinelex.models.recognizer import constants, ridge
@@ -37,8 +39,7 @@ def fit_readout(
     groups = examples.groups
     halves = signatures.transpose(1, 0, 2)
     products = np.empty((2, len(targets), len(targets)), np.float32)
-    for half, product in zip(halves, products, strict=True):
-        np.matmul(half, half.T, out=product)
+    in_threads(lambda half: np.matmul(halves[half], halves[half].T, out=products[half]), range(2))
     members = np.eye(len(labels), dtype=np.float32)[targets]
     tried = np.bincount(np.unique([targets, groups], axis=1)[0])[targets] >= constants.FEWEST_GROUPS
 
@@ -63,8 +64,8 @@ def _regress(
     products: Floats, members: Floats, examples: Examples, tried: Bools, labels: Labels, mirror: Mirror
 ) -> tuple[Bools, ridge.Solution]:
     """Solve with and without regard to the side, and let each class take the solution that suits it."""
-    sided = ridge.solve(products, members, examples.groups, constants.SIDED)
-    either = ridge.solve(products, members, examples.groups, constants.EITHER_SIDE)
+    solve = partial(ridge.solve, products, members, examples.groups)
+    sided, either = in_threads(solve, [constants.SIDED, constants.EITHER_SIDE])
     by_class = (members / members.sum(axis=0)).T @ products
     in_a_mirror = (1 + constants.SIDED) * by_class[0] - (1 - constants.SIDED) * by_class[1]
     paired = _mirror_pairs(in_a_mirror @ sided.coefficients, examples)

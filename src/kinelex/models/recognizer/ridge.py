@@ -8,10 +8,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, cho_factor, cho_solve, cholesky, get_lapack_funcs
+from scipy.linalg import cho_factor, cho_solve, cholesky, get_lapack_funcs
 
+from kinelex._util.threads import in_threads, parts
 from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.models.recognizer.constants import EITHER_SIDE, SIDED
+
+_PANEL = 384  # columns of a scatter matrix that a thread takes at a time
 
 
 class Solution(NamedTuple):
@@ -49,14 +52,15 @@ def solve_in_batches(batches: Iterable[tuple[Floats, Floats]], size: int, mirror
     A batch is (clips, 2, size) signatures and their (clips, classes) targets.
     """
     count = 0
-    scatter = np.zeros((2 * size, 2 * size), np.float32, order="F")
-    moments = np.zeros((2 * size, len(mirrored)), np.float32)
+    width = size if mirrored.all() else 2 * size  # a class that ignores the side needs only the first half
+    scatter = np.zeros((width, width), np.float32, order="F")
+    moments = np.zeros((width, len(mirrored)), np.float32)
     for signatures, targets in batches:
-        rows = signatures.reshape(len(signatures), -1)
-        scatter = blas.ssyrk(1, rows.T, beta=1, c=scatter, overwrite_c=True)
+        rows = signatures.reshape(len(signatures), -1)[:, :width]
+        _add_scatter(scatter, rows)
         moments += rows.T @ targets
         count += len(rows)
-    weights = np.zeros_like(moments)
+    weights = np.zeros((2 * size, len(mirrored)), np.float32)
     for classes, symmetry in ((~mirrored, SIDED), (mirrored, EITHER_SIDE)):
         if classes.any():
             shares = np.repeat([share for share in (1 + symmetry, 1 - symmetry) if share], size)
@@ -66,6 +70,15 @@ def solve_in_batches(batches: Iterable[tuple[Floats, Floats]], size: int, mirror
             factor = cho_factor(system, overwrite_a=True, check_finite=False)
             weights[used, classes] = cho_solve(factor, moments[used, classes], check_finite=False)
     return weights.T
+
+
+def _add_scatter(scatter: Floats, rows: Floats) -> None:
+    """Add rows' rows, at least on and above the diagonal, which is all that a Cholesky factorisation reads."""
+
+    def add(panel: slice) -> None:
+        scatter.T[panel, : panel.stop] += rows[:, panel].T @ rows[:, : panel.stop]
+
+    in_threads(add, parts(len(scatter), _PANEL)[::-1])  # the longest first, so that the threads end together
 
 
 def _penalty(clips: int) -> float:
