@@ -30,6 +30,9 @@ def beside_minirocket(title, train, test, targets):
     theirs = MiniRocket()
     fits = [partial(model.fit, train.recordings, train.labels) for model in (ours, theirs)]
     yield Case("Recognizer fit", "python", f"{title}, {len(train)} clips", fits[0], "MiniRocket", fits[1], targets[0])
+    if not hasattr(theirs, "classifier"):  # the case above was filtered out
+        for fit in fits:
+            fit()
     for clips, target in zip((test.recordings, test.recordings[:1]), targets[1:], strict=True):
         size = f"{title}, {len(clips)} clips" if len(clips) > 1 else f"{title}, one clip"
         predictions = [partial(model.predict, clips) for model in (ours, theirs)]

@@ -211,6 +211,8 @@ class Recording:
             self.fps = _rate_of(times)
 
     def _as_array(self, values: ArrayLike, dtype: type[np.floating[Any]], what: str, copy: bool = True) -> Floats:
+        if copy and type(values) is np.ndarray and values.dtype == dtype:  # nothing can go wrong
+            return values.copy()
         try:
             if isinstance(values, np.ma.MaskedArray):
                 values = np.where(values.mask, np.nan, values.data)
