@@ -11,11 +11,12 @@ from sklearn.metrics import ConfusionMatrixDisplay
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 import kinelex as kx
-from benchmarks.harness import Case, command, python
-from benchmarks.inputs import FPS, synthetic_clips, synthetic_streams
+from benchmarks.harness import TWICE, Case, command, python
+from benchmarks.inputs import FPS, rebuilt_corpus, synthetic_clips, synthetic_streams
 from benchmarks.peers import as_panel
 from kinelex.evaluation import evaluate, learning_curve
 
+NO_SLOWER = 0.9  # as far as one run can tell
 MATPLOTLIB = "importing Matplotlib and scikit-learn"
 IMPORTS = python("-c", "import matplotlib.pyplot, sklearn.metrics")
 
@@ -30,26 +31,30 @@ def cases(setting):
 def evaluation(setting):
     clips = synthetic_clips(setting.size(400, quick=100))
 
+    def ours():
+        evaluate(rebuilt_corpus(clips))
+
     def peer():
         panel = as_panel(clips.recordings)
         folds = GroupKFold(5)
         cross_val_predict(MiniRocketClassifier(n_jobs=2), panel, clips.labels, groups=clips.subjects, cv=folds)
 
     size = f"{len(clips)} clips, 5 folds"
-    yield Case("evaluate", "python", size, partial(evaluate, clips), "MiniRocket, cross-validated", peer)
+    yield Case("evaluate", "python", size, ours, "MiniRocket, cross-validated", peer, TWICE)
     dataset = "florence3d" if setting.quick else "msr-daily-activity"
     runs = setting.size(252, quick=4)
-    for feature, size, arguments in [
-        ("evaluate", f"{dataset}, 10 folds", ["evaluate", setting.data / dataset, "--folds", 10]),
+    for feature, size, arguments, target in [
+        ("evaluate", f"{dataset}, 10 folds", ["evaluate", setting.data / dataset, "--folds", 10], NO_SLOWER),
         (
             "benchmark",
             f"Action3D, {runs} splits",
             ["benchmark", "msr-action3d", "--data", setting.data, "--protocol", "all-splits", "--max-runs", runs],
+            1.5,
         ),
     ]:
         shared = command(*arguments, "--jobs", 2)
         alone = command(*arguments)
-        yield Case(f"{feature} --jobs 2", "cli", size, shared, "the same in one process", alone, once=True)
+        yield Case(f"{feature} --jobs 2", "cli", size, shared, "the same in one process", alone, target, once=True)
 
 
 def reports(setting, folder):
