@@ -85,7 +85,7 @@ def test_without_ids_the_model_gets_every_body_of_a_group(pair_model, pair, monk
     sent = [[body], [body], [body + 0.1, body], [body + 0.3, body], [body + 0.01, body], [body, body + 0.3]]
     session = Hub(pair_model).open(pytest.fail)
     pushed = []
-    monkeypatch.setattr(Person, "push", lambda person, frame: pushed.append(frame.pose[::20, 0]))
+    monkeypatch.setattr(Person, "push", lambda person, frame: pushed.append(frame.pose[::20, 0]) or True)
     for time, bodies in enumerate(sent):
         session.receive({"time": time / 30, "positions": [listed(each) for each in bodies]})
     for firsts, bodies in zip(pushed, sent, strict=True):

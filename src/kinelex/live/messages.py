@@ -137,7 +137,8 @@ def parse_frame(message: Message, dims: int, points: PointReader | None = None) 
     if type(time) not in (float, int) or not abs(time) < _LATEST_TIME:
         raise KinelexError(f'A frame needs its "time" in seconds, not {time!r:.40}.')
     pose = (points or PointReader()).pose(message.get("positions"), dims)
-    return Frame(float(time), pose, _person(message.get("person")))
+    person = message.get("person")
+    return Frame(float(time), pose, None if person is None else _person(person))
 
 
 def parse_hello(message: Message, defaults: ReadOptions) -> ReadOptions:
@@ -157,7 +158,7 @@ def parse_hello(message: Message, defaults: ReadOptions) -> ReadOptions:
 def _person(person: object) -> PersonId:
     if isinstance(person, float) and person.is_integer():  # some OSC programs have no other kind of number
         person = int(person)
-    if person is None or (isinstance(person, int) and abs(person) < 2**63):
+    if isinstance(person, int) and abs(person) < 2**63:
         return person
     if isinstance(person, str) and len(person) <= MAX_NAME_LENGTH:
         return person

@@ -58,16 +58,19 @@ class Person:
         self._kinds = kinds
         self._report = report
         self.counts = counts
+        self._taken_at = 0.0  # the time of the latest frame that the stream took
+        self._dropped = 0
         self._scored_at: float | None = None
         self._announced: Event | None = None
         self._told_early: list[Event] = []  # during a silence; the stream has yet to settle them
 
-    def push(self, frame: Frame) -> None:
-        """Take the next frame, and report what it starts or settles."""
-        self.gaps = self.gaps + 1 if frame.time - self.time > ABSENCE else 0
-        self.time = frame.time
+    def push(self, frame: Frame) -> bool:
+        """Take the next frame, and report what it starts or settles. False if the stream dropped it for its time."""
+        time = frame.time
+        self.gaps = self.gaps + 1 if time - self.time > ABSENCE else 0
+        self.time = time
         self.silent_ticks = 0
-        if events := self.stream.push(frame.pose, frame.time):
+        if events := self.stream.push(frame.pose, time):
             self._settle(events)
         current = self.stream.current
         if self._announced and not (current and current.label == self._announced.label):
@@ -75,6 +78,11 @@ class Person:
         if current and not self._announced and (news := self._news_in(current)):
             self._announced = news
             self._report(messages.action("start", news, self.name))
+        if time <= self._taken_at and self.stream.dropped > self._dropped:  # a frame that advances is never dropped
+            self._dropped = self.stream.dropped
+            return False
+        self._taken_at = time
+        return True
 
     def due_scores(self) -> Message | None:
         """The `scores` message for the latest frame, unless one was given just before."""

@@ -117,7 +117,7 @@ class Session:
         if frame.person is None:
             placed = self._crowd.place(frame)
             self._push_placed(placed)
-            if placed and self._crowd.numbered:  # the crowd has waited for this scene to be whole
+            if self._gatherer and placed and self._crowd.numbered:  # the crowd has waited for this scene to be whole
                 self._release_group()
         else:
             self._push(frame)
@@ -210,7 +210,8 @@ class Session:
 
     def _gathering(self) -> Gatherer | None:
         """What makes the frames of a group, if the model takes one."""
-        if not self._gatherer and self.intake and (group := group_of(self._hub.model, self.intake.skeleton)):
+        is_undecided = not (self._gatherer or self.people)
+        if is_undecided and self.intake and (group := group_of(self._hub.model, self.intake.skeleton)):
             self._gatherer = Gatherer(group, self.intake.mirrored)
         return self._gatherer
 
@@ -220,10 +221,10 @@ class Session:
 
     def _stream(self, frame: Frame) -> None:
         if person := self.people.get(frame.person) or self._arrive(frame):
-            dropped = person.stream.dropped
-            person.push(frame)
-            self._tell_scores(person.due_scores)
-            if person.stream.dropped > dropped:
+            taken = person.push(frame)
+            if self.wants_scores or self._hub.score_listeners:
+                self._tell_scores(person.due_scores())
+            if not taken:
                 self._count_dropped(frame)
             if person.gaps == _SUSPICIOUS_GAPS:
                 self.complain(f"The frames are over {ABSENCE:g} s apart, so nothing is found. Send times in seconds.")
@@ -243,7 +244,7 @@ class Session:
 
     def _forget(self, person: Person) -> None:
         del self.people[person.name]
-        self._tell_scores(person.last_scores)
+        self._tell_scores(person.last_scores())
         person.leave()
         self._counts[person.name] = person.counts
         if len(self._counts) > MAX_STREAMS:
@@ -255,10 +256,9 @@ class Session:
             text = f"Dropped a frame at {round(frame.time, 6)} s: its time is negative, repeated or backward"
             self.complain(f"{text} ({self.dropped} so far).")
 
-    def _tell_scores(self, make: Callable[[], Message | None]) -> None:
-        """The message is made only if somebody asks for it."""
-        askers = self._hub.score_listeners | {self.send} if self.wants_scores else self._hub.score_listeners
-        if askers and (message := make()):
+    def _tell_scores(self, message: Message | None) -> None:
+        if message:
+            askers = self._hub.score_listeners | {self.send} if self.wants_scores else self._hub.score_listeners
             for send in askers:
                 send(message)
 

@@ -33,11 +33,15 @@ class TokenBucket:
         """Count a message of `size` bytes, and give the seconds by which the client is ahead of its allowance."""
         now = time.monotonic()
         rate = self._rate + RATE_PER_PERSON * people
-        refilled = min(self._burst, self._left + (now - self._counted_at) * rate)
-        cost = max(1, size / _BYTES_PER_MESSAGE)
-        self._left = max(refilled - cost, -rate * _LONGEST_WAIT)
+        self._left += (now - self._counted_at) * rate
         self._counted_at = now
-        return max(0.0, -self._left / rate)
+        if self._left > self._burst:
+            self._left = self._burst
+        self._left -= size / _BYTES_PER_MESSAGE if size > _BYTES_PER_MESSAGE else 1
+        if self._left >= 0:
+            return 0.0
+        self._left = max(self._left, -rate * _LONGEST_WAIT)
+        return -self._left / rate
 
     def fine(self) -> None:
         """A bad message costs more, since it is answered."""
