@@ -79,28 +79,37 @@ def _cayley_rotations(spin: Floats) -> Floats:
 def vary_stream(recorded: Postures, playback: Playback, variations: Variations) -> Postures:
     """Play recorded postures, each run of them in its own variation."""
     jitters = variations.jitters[playback.runs] * ~playback.vanished
-    joints = _varied_joints(recorded.joints, playback, variations, jitters)
+    joints = np.zeros((len(playback.rows), *recorded.joints.shape[1:]), np.float32)
+    _vary_joints(recorded.joints, playback, variations, jitters, joints)
     velocity = _varied_velocity(recorded.velocity, playback, variations, jitters)
     growth = (recorded.growth[playback.rows] * playback.pace).astype(np.float32)
     return Postures(joints, velocity, growth, recorded.seen[playback.rows] & ~playback.vanished[:, None])
 
 
 @kernel
-def _varied_joints(recorded: Floats, playback: Playback, variations: Variations, jitters: Floats) -> Floats:
+def _vary_joints(recorded: Floats, playback: Playback, variations: Variations, jitters: Floats, varied: Floats) -> None:
+    """Write the (ticks, joints, dims) `varied`, which starts as zeros."""
+    rows, shares, _, runs, cuts, _ = playback
     links, _, maps, offsets, _, fades, noise = variations
-    _, joints, dims = recorded.shape
-    varied = np.zeros((len(playback.rows), joints, dims), np.float32)
-    pose = np.zeros((joints, dims), np.float32)
-    bent = np.zeros_like(pose)
-    jump = np.zeros_like(pose)
+    ticks, joints, dims = varied.shape
+    pose = np.empty((joints, dims), np.float32)
+    bent = np.zeros((joints, dims), np.float32)
+    jump = np.zeros((joints, dims), np.float32)
     began = 0
-    for tick, run in enumerate(playback.runs):
-        cut = tick > 0 and playback.cuts[tick]
+    for tick in range(ticks):
+        row = rows[tick]
+        for joint in range(joints):
+            for axis in range(dims):
+                before = recorded[row, joint, axis]
+                pose[joint, axis] = before + shares[tick] * (recorded[row + 1, joint, axis] - before)
+
+        run = runs[tick]
+        cut = tick > 0 and cuts[tick]
         began = tick if cut else began
         fading = np.float32(max(0.0, 1 - (tick - began + 1) / fades[run]))
         shake = noise[tick % len(noise)]
-        _interpolate(recorded.reshape(len(recorded), -1), playback.rows[tick], playback.shares[tick], pose.reshape(-1))
-        for parent, joint in links:
+        for link in range(len(links)):
+            parent, joint = links[link, 0], links[link, 1]
             for axis in range(dims):
                 value = bent[parent, axis]
                 for other in range(dims):
@@ -111,26 +120,11 @@ def _varied_joints(recorded: Floats, playback: Playback, variations: Variations,
                     gap = varied[tick - 1, joint, axis] - value
                     jump[joint, axis] = gap if gap == gap else 0
                 varied[tick, joint, axis] = value + fading * jump[joint, axis] + jitters[tick] * shake[joint, axis]
-    return varied
 
 
-@kernel
 def _varied_velocity(recorded: Floats, playback: Playback, variations: Variations, jitters: Floats) -> Floats:
-    dims = recorded.shape[1]
-    varied = np.empty((len(playback.rows), dims), np.float32)
-    velocity = np.empty(dims, np.float32)
-    for tick, run in enumerate(playback.runs):
-        _interpolate(recorded, playback.rows[tick], playback.shares[tick], velocity)
-        for axis in range(dims):
-            step = np.float32(0)
-            for other in range(dims):
-                step += variations.maps[run, variations.root, axis, other] * velocity[other]
-            shake = variations.noise[tick % len(variations.noise), -1, axis]
-            varied[tick, axis] = step * playback.pace[tick] + jitters[tick] * shake
-    return varied
-
-
-@kernel
-def _interpolate(table: Floats, row: int, share: np.float32, out: Floats) -> None:
-    for column in range(len(out)):
-        out[column] = table[row, column] + share * (table[row + 1, column] - table[row, column])
+    before = recorded.take(playback.rows, axis=0)
+    velocity = before + playback.shares[:, None] * (recorded.take(playback.rows + 1, axis=0) - before)
+    steps = np.einsum("tij,tj->ti", variations.maps[:, variations.root].take(playback.runs, axis=0), velocity)
+    shakes = np.resize(variations.noise[:, -1], steps.shape)
+    return np.asarray(steps * playback.pace[:, None] + jitters[:, None] * shakes, np.float32)

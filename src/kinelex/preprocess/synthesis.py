@@ -101,7 +101,7 @@ def made_up_movements(
     curves = _draw_curves(len(starts.sizes), frames, random)
 
     moved = np.empty((len(curves), frames, len(member), 3), np.float32)
-    _perform(starts, links, curves, turns, travel, moved)
+    _perform(starts, links, curves @ turns.reshape(len(turns), _CURVES, -1), curves @ travel, moved)
     moved = moved[..., : layout.dims].reshape(count, bodies, frames, len(member), layout.dims)
     return np.ascontiguousarray(moved.swapaxes(1, 2)).reshape(count, frames, -1, layout.dims)
 
@@ -198,12 +198,14 @@ def _draw_curves(count: int, frames: int, random: np.random.Generator) -> Floats
 
 
 @kernel
-def _perform(starts: _Bodies, links: Ints, curves: Floats, turns: Floats, travel: Floats, moved: Floats) -> None:
-    """Write (movements, frames, joints, 3) positions, from the root outwards."""
+def _perform(starts: _Bodies, links: Ints, turns: Floats, travel: Floats, moved: Floats) -> None:
+    """Write (movements, frames, joints, 3) positions, from the root outwards.
+
+    `turns` are (movements, frames, links * 3) rotation vectors, and `travel` is (movements, frames, 3).
+    """
     orientations = np.empty((len(links), 4), np.float32)  # quaternions
     for movement in range(len(moved)):
-        angles = np.dot(curves[movement], turns[movement].reshape(_CURVES, -1))
-        way = np.dot(curves[movement], travel[movement])
+        angles = turns[movement]
         for frame in range(moved.shape[1]):
             for link in range(len(links)):
                 parent, child = links[link, 0], links[link, 1]
@@ -218,7 +220,7 @@ def _perform(starts: _Bodies, links: Ints, curves: Floats, turns: Floats, travel
                     if link > 0:
                         moved[movement, frame, child, axis] = moved[movement, frame, parent, axis] + step[axis]
                     else:
-                        moved[movement, frame, child, axis] = bone[axis] + way[frame, axis]
+                        moved[movement, frame, child, axis] = bone[axis] + travel[movement, frame, axis]
 
 
 _Quaternion = tuple[np.float32, np.float32, np.float32, np.float32]

@@ -133,34 +133,40 @@ def _cross_entropy_gradient(logits: Floats, states: Ints) -> Floats:
 
 @kernel
 def _scan_forward(drive: Floats, hidden: Floats) -> Floats:
-    """(ticks + 1, batch, width): the hidden state before and after each tick. `hidden` is left as the last."""
-    history = np.empty((len(drive) + 1, *hidden.shape), np.float32)
-    for stream, tick in np.ndindex(len(hidden), len(history)):
-        if tick:
-            remember(hidden[stream], drive[tick - 1, stream])
-        for unit in range(hidden.shape[1]):
-            history[tick, stream, unit] = hidden[stream, unit]
+    """(ticks + 1, streams, width): the hidden state before and after each tick. `hidden` is left as the last."""
+    streams, width = hidden.shape
+    history = np.empty((len(drive) + 1, streams, width), np.float32)
+    for tick in range(len(history)):
+        for stream in range(streams):
+            if tick:
+                remember(hidden[stream], drive[tick - 1, stream])
+            for unit in range(width):
+                history[tick, stream, unit] = hidden[stream, unit]
     return history
 
 
 @kernel
 def _scan_backward(drive: Floats, history: Floats, error: Floats) -> Floats:
     """The gradient of `drive`, from that of the hidden state after each tick."""
-    ticks, batch, width = error.shape
-    gradient = np.empty_like(drive)
-    carried = np.zeros((batch, width), np.float32)
+    ticks, streams, width = error.shape
+    gradient = np.empty((ticks, streams, 2 * width), np.float32)
+    carried = np.zeros((streams, width), np.float32)
     for tick in range(ticks - 1, -1, -1):
-        for stream in range(batch):
-            gating, candidate = drive[tick, stream, :width], drive[tick, stream, width:]
-            of_gating, of_candidate = gradient[tick, stream, :width], gradient[tick, stream, width:]
+        for stream in range(streams):
+            gating = drive[tick, stream, :width]
+            candidate = drive[tick, stream, width:]
+            of_gating = gradient[tick, stream, :width]
+            of_candidate = gradient[tick, stream, width:]
+            total = carried[stream]
             for unit in range(width):
-                total = carried[stream, unit] + error[tick, stream, unit]
-                opening = gate(gating[unit])
+                total[unit] += error[tick, stream, unit]
                 root = np.float32(1) / np.sqrt(np.float32(4) + gating[unit] * gating[unit])
                 change = max(candidate[unit], np.float32(0)) - history[tick, stream, unit]
-                of_gating[unit] = total * change * np.float32(2) * root * root * root
-                of_candidate[unit] = total * opening if candidate[unit] > 0 else np.float32(0)
-                carried[stream, unit] = total - total * opening
+                of_gating[unit] = total[unit] * change * np.float32(2) * root * root * root
+            for unit in range(width):  # a loop that writes both halves of a row may not vectorise
+                through = total[unit] * gate(gating[unit])
+                of_candidate[unit] = through if candidate[unit] > 0 else np.float32(0)
+                total[unit] -= through
     return gradient
 
 

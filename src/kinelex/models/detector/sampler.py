@@ -3,6 +3,7 @@
 Shuffling leaves nothing to learn from the order of actions, and makes streams even of trimmed clips.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -60,7 +61,7 @@ class StreamSampler:
         self.both_sides = Postures.joined([segments.postures, segments.postures.mirrored(self.skeleton.mirror_order)])
         self.mirrored = np.r_[mirrored, mirrored.all()][segments.targets]
         self.lasting = segments.lasting
-        self.lottery = _chances(segments).cumsum()[:-1]
+        self.lottery = _chances(segments).cumsum()[:-1].tolist()
         self.lengths = np.ptp(segments.bounds, axis=1).clip(1)
         self.set_chances = _set_chances(segments, sets)
         exhaustive = segments.kinds.exhaustive  # there is no background, and what came before is part of the evidence
@@ -104,7 +105,7 @@ class StreamSampler:
         idle = True
         while left > 0:
             follows = not idle and draw() < self.following[segment]
-            segment = segment + 1 if follows else int(self.lottery.searchsorted(draw()))
+            segment = segment + 1 if follows else bisect_left(self.lottery, draw())
             idle = not follows and draw() < self.idling[segment]
             chance = 0 if idle or follows else self.set_chances[segment]
             for slot in self._set(segment) if chance and draw() < chance else [_Slot(segment, follows, idle)]:
