@@ -28,6 +28,9 @@ clips = list(map(read, files))
 PEER_TRAIN = READ + "model.write_bytes(pickle.dumps(MiniRocket().fit(clips, [file.parent.name for file in files])))"
 PEER_PREDICT = READ + "print(pickle.loads(model.read_bytes()).predict(clips))"
 ROOT = Path(__file__).resolve().parents[1]
+# Clips, joints and classes. From MANY clips up, `train` should beat the script, though that learns no detector.
+INPUTS = [(100, 20, 10), (500, 20, 20), (2000, 20, 20), (2000, 20, 100), (6000, 20, 12), (300, 133, 10)]
+MANY = 2000
 
 
 def cases(setting):
@@ -35,10 +38,9 @@ def cases(setting):
     if not setting.quick:
         yield Case("demo, first run", "cli", "empty Numba cache", first_demo, "the aim of 20 s", 20.0, 1, once=True)
     yield Case("demo", "cli", "warm cache", command("demo"), "the aim of 20 s", 20.0)
-    inputs = [(40, 20, 5)] + ([] if setting.quick else [(2000, 20, 100), (300, 133, 10)])
-    for count, joints, classes in inputs:
+    for count, joints, classes in [(40, 20, 5)] if setting.quick else INPUTS:
         with tempfile.TemporaryDirectory() as folder:
-            yield from clip_cases(Path(folder), count, joints, classes, small=count == 40)
+            yield from clip_cases(Path(folder), count, joints, classes, small=count <= 100)
     with tempfile.TemporaryDirectory() as folder:
         yield from stream_cases(Path(folder), setting)
 
@@ -60,7 +62,8 @@ def clip_cases(folder, count, joints, classes, small):
     size = f"{count:,} clips, {joints} joints, {classes} classes"
     train = command("train", data, "-o", ours)
     peer = python("-c", PEER_TRAIN, ROOT, data, theirs)
-    yield Case("train (detector and recogniser)", "cli", size, train, "MiniRocket script", peer, once=not small)
+    target = 1 if count >= MANY else None
+    yield Case("train (detector and recogniser)", "cli", size, train, "MiniRocket script", peer, target, once=not small)
     if not ours.exists():  # the case above was not picked
         train()
         theirs.write_bytes(pickle.dumps(MiniRocket().fit(clips.recordings, clips.labels)))

@@ -125,7 +125,9 @@ def _weight_gradient(inputs: Floats, error: Floats) -> Floats:
 
 
 def _cross_entropy_gradient(logits: Floats, states: Ints) -> Floats:
-    error: Floats = np.exp(logits - logits.max(axis=1, keepdims=True))
+    """In place of the logits."""
+    logits -= logits.max(axis=1, keepdims=True)
+    error: Floats = np.exp(logits, out=logits)
     error /= error.sum(axis=1, keepdims=True)
     error[np.arange(len(states)), states] -= 1
     return error
