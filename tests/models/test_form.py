@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from kinelex.models.form.decoder import MeasuringDecoder
 
 import kinelex as kx
 from kinelex.core.skeleton import mirror_image
 from kinelex.datasets import simulated
 from kinelex.datasets.simulated.body import ANGLES, SKELETON, bone_lengths, pose
 from kinelex.models.form.angles import find_corners
-from kinelex.models.form.decoder import MeasuringDecoder
 from kinelex.models.form.repetition import ascending, ticks_of
 from kinelex.models.stream import Detection
 

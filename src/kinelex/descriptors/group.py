@@ -1,11 +1,12 @@
 """The causal features of a group: each tick as one row for every body, beside its nearest neighbour."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from kinelex._util.jit import kernel
-from kinelex.core.arrays import Floats, Ints
+from kinelex._util.numerics import copy_into, count_true
+from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.core.group import Group
 from kinelex.descriptors.posture import compress, standardise
 from kinelex.preprocess.layout import Layout
@@ -48,19 +49,21 @@ class GroupFeatures(NamedTuple):
         spread = np.maximum(rows.std(axis=0).filled(1), 0.1)
         return cls(*plain[:5], mean.astype(np.float32), (1 / spread).astype(np.float32))
 
-    def start(self) -> Floats:
-        """The state that `of` carries from one block to the next. It has room for the joints of a tick."""
-        return np.full(self.bodies * len(self.mean), np.nan, np.float32)
+    @classmethod
+    def unused(cls) -> "GroupFeatures":
+        """What a lone body's stream has in their place."""
+        nothing = np.empty(0, np.float32)
+        return cls(1, False, 0, np.empty((0, 3), np.int64), np.empty(0, np.int64), nothing, nothing)
 
-    def of(self, postures: Postures, before: Floats | None = None) -> Floats:
+    def of(self, postures: Postures) -> Floats:
         """(ticks, bodies, features), standardised. What is not known is 0."""
-        return _features(tuple(postures), tuple(self), self.start() if before is None else before)
+        return group_features(postures, self, np.full(self.bodies * len(self.mean), np.nan, np.float32))
 
 
 @kernel
-def _features(postures: Any, plain: Any, carried: Floats) -> Floats:
+def group_features(postures: Postures, learnt: GroupFeatures, carried: Floats) -> Floats:
+    """`GroupFeatures.of` the next ticks. `carried`, which is one tick long and starts as NaN, is kept up to date."""
     poses, velocity, _, seen = postures
-    learnt = GroupFeatures(*plain)
     ticks, everybody, dims = poses.shape
     joints = everybody // learnt.bodies
     before = carried[: everybody * dims].reshape(everybody, dims)
@@ -75,17 +78,18 @@ def _features(postures: Any, plain: Any, carried: Floats) -> Floats:
             done = _describe_body(pose[own], before[own], velocity[tick], seen[tick, own], learnt, row)
             other = _neighbour(centres, body)
             _describe_meeting(pose, before, seen[tick], body * joints, other * joints, learnt, row[done:])
-            in_sight = seen[tick, own].any() and seen[tick, other * joints : (other + 1) * joints].any()
+            in_sight = count_true(seen[tick, own]) and count_true(seen[tick, other * joints : (other + 1) * joints])
             row[-2] = np.log(distance(centres, body, other) + learnt.touching) if in_sight else np.nan
             row[-1] = 2 * body - 1 if learnt.sided else 0
             standardise(row, learnt.mean, learnt.scale, learnt.extreme)
-        for joint, axis in np.ndindex(everybody, dims):
-            before[joint, axis] = pose[joint, axis]
+        copy_into(before, pose)
     return features
 
 
 @kernel
-def _describe_body(pose: Floats, before: Floats, travel: Floats, seen: Any, learnt: GroupFeatures, row: Floats) -> int:
+def _describe_body(
+    pose: Floats, before: Floats, travel: Floats, seen: Bools, learnt: GroupFeatures, row: Floats
+) -> int:
     """Write the joints from the root and their steps, both turned; log speeds; what is seen. Gives the count."""
     joints, dims = pose.shape
     turned = row[: 2 * joints * dims].reshape(2 * joints, dims)
@@ -107,7 +111,7 @@ def _describe_body(pose: Floats, before: Floats, travel: Floats, seen: Any, lear
 
 @kernel
 def _describe_meeting(
-    pose: Floats, before: Floats, seen: Any, own: int, other: int, learnt: GroupFeatures, row: Floats
+    pose: Floats, before: Floats, seen: Bools, own: int, other: int, learnt: GroupFeatures, row: Floats
 ) -> None:
     """Write the log distances between the landmarks of the bodies that start at two joints, and then their changes."""
     count = len(learnt.landmarks)

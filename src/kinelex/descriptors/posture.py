@@ -1,10 +1,11 @@
 """The causal pose features: each tick of a stream as numbers for a network."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from kinelex._util.jit import kernel
+from kinelex._util.numerics import count_true
 from kinelex.core.arrays import Floats, Ints
 from kinelex.preprocess.layout import Layout
 from kinelex.preprocess.normalisation import distance
@@ -34,17 +35,19 @@ class PostureFeatures(NamedTuple):
         scale = 1 / np.sqrt((raw.var(axis=0) + usual) / 2 + 1e-6)
         return cls(links, raw.mean(axis=0).astype(np.float32), scale.astype(np.float32))
 
-    def start(self) -> Floats:
-        """The state that `of` carries from one block to the next."""
-        return np.full(len(self.mean), np.nan, np.float32)
+    @classmethod
+    def unused(cls) -> "PostureFeatures":
+        """What a group's stream has in their place."""
+        return cls(np.empty((0, 2), np.int64), np.empty(0, np.float32), np.empty(0, np.float32))
 
-    def of(self, postures: Postures, before: Floats | None = None) -> Floats:
+    def of(self, postures: Postures) -> Floats:
         """(ticks, 1, features), standardised. What is not known, such as a joint that was never seen, is 0."""
-        return _features(tuple(postures), tuple(self), self.start() if before is None else before)
+        return posture_features(postures, self, np.full(len(self.mean), np.nan, np.float32))
 
 
 @kernel
-def _features(postures: Any, learnt: Any, before: Floats) -> Floats:
+def posture_features(postures: Postures, learnt: PostureFeatures, before: Floats) -> Floats:
+    """`PostureFeatures.of` the next ticks. `before`, which is one row long and starts as NaN, is kept up to date."""
     poses, velocity, growth, seen = postures
     links, mean, scale, slow, extreme = learnt
     ticks, joints, dims = poses.shape
@@ -60,7 +63,7 @@ def _features(postures: Any, learnt: Any, before: Floats) -> Floats:
             row[2 * width + axis] = velocity[tick, axis]
         compress(row[width : 2 * width + dims], dims, np.float32(slow))
         row[-2] = growth[tick] / np.sqrt(abs(growth[tick]) + slow)
-        row[-1] = 1 - seen[tick].sum() / joints
+        row[-1] = 1 - count_true(seen[tick]) / joints
         standardise(row, mean, scale, extreme)
     return features
 

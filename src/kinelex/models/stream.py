@@ -1,11 +1,10 @@
 """Frames in, events out: the one stream that serves every detector, live or on a whole recording."""
 
-import math
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,34 +27,6 @@ Only = Collection[Any] | str | int | None
 GESTURE = "gesture"
 STATE = "state"
 AS_TRAINED = "as trained"
-_NEW_CLOCK = 1.0  # seconds for which times far in the past must keep advancing before they are believed
-
-
-class Detection(NamedTuple):
-    """An action in a decoder's terms. Ticks count from the first that the decoder was given."""
-
-    target: int  # index into the model's `labels`
-    first: float
-    stop: float  # exclusive
-    score: float
-    settled: int = 0  # the tick on whose arrival `advance` decided it
-    extent: float | None = None
-
-
-class Decoder(Protocol):
-    """A detector's running state over one tracklet. How the ticks are split into blocks must not change its answers."""
-
-    def advance(self, frames: Floats, seen: Bools) -> list[Detection]:
-        """Take the next one or more ticks, shaped as in `Tracklet`. The arrays are reused afterwards."""
-
-    def finish(self) -> list[Detection]:
-        """Settle what is left, since no tick will follow."""
-
-    def current(self) -> Detection | None:
-        """The action that seems to be under way."""
-
-    def scores(self) -> Floats:
-        """For each class, from 0 to 1, how much the latest movement looks like it."""
 
 
 class Report(NamedTuple):
@@ -122,8 +93,8 @@ class StreamModel(Model):
     tunable: ClassVar[tuple[str, ...]]
 
     @abstractmethod
-    def new_decoder(self) -> Decoder:
-        """The state for one tracklet, before its first tick."""
+    def new_stream(self, skeleton: Skeleton, up: str | None, person: Any) -> "Stream":
+        """`stream`, with nothing left open."""
 
     def assess(self, clips: list[Recording]) -> tuple[Floats, Bools]:
         """The recogniser's answer."""
@@ -146,14 +117,9 @@ class StreamModel(Model):
             probabilities[first:stop] = self.tick_probabilities(tracklet).take(ticks, axis=0, mode="clip")
         return probabilities
 
+    @abstractmethod
     def tick_probabilities(self, tracklet: Tracklet) -> Floats:
-        """(ticks, classes): a decoder's `scores` after each tick."""
-        decoder = self.new_decoder()
-        rows = []
-        for frame, seen in zip(tracklet.frames, tracklet.seen, strict=True):
-            decoder.advance(frame[None], seen[None])
-            rows.append(decoder.scores())
-        return np.array(rows)
+        """(ticks, classes): `probabilities` for one tracklet."""
 
     def tuned(self, **settings: Any) -> Self:
         """A copy with some of the `tunable` settings changed, such as `sensitivity`. It shares the arrays."""
@@ -170,7 +136,7 @@ class StreamModel(Model):
         source = self.layout.source
         if skeleton and isinstance(source, Group) and not isinstance(skeleton, Group):
             skeleton = Group(skeleton, source.bodies, source.sided)
-        return Stream(self, skeleton or source, self.layout.up if up == AS_TRAINED else up, person)
+        return self.new_stream(skeleton or source, self.layout.up if up == AS_TRAINED else up, person)
 
     def detect(self, recording: Recording) -> list[Event]:
         """The Events that a stream would give for the frames of one Recording."""
@@ -190,7 +156,7 @@ class StreamModel(Model):
         return reports
 
 
-class Stream:
+class Stream(ABC):
     """One person's frames, as they arrive. Get one from `detector.stream()`.
 
     Times are seconds from any origin, and frames may come at any rate. When nobody has been seen for two seconds,
@@ -208,30 +174,34 @@ class Stream:
         What the frames are, and whose.
     """
 
-    def __init__(self, model: StreamModel, skeleton: Skeleton, up: str | None, person: str | int | None) -> None:
-        model.layout.adapter(skeleton, 3, up)  # refuse now what could never fit
+    def __init__(
+        self, model: StreamModel, skeleton: Skeleton, up: str | None, person: Any, resampler: CausalResampler
+    ) -> None:
         self.skeleton = skeleton
         self.up = up
         self.person = person
-        self.dropped = 0
-        self._model = model
-        self._decoder = model.new_decoder()
-        self._resampler = CausalResampler(model.layout, model.rate)
+        self._layout = model.layout
+        self._labels = model.labels.tolist()
+        self._resampler = resampler
         self._adapters: dict[tuple[int, ...], Adapter] = {}
-        self._latest = -math.inf
-        self._behind_since = math.inf
         self._time = np.empty(1)
+        # This also refuses now what could never fit.
+        self._end = (np.empty((0, 0, 0), np.float32), np.empty(0), model.layout.adapter(skeleton, 3, up))
 
     @property
+    @abstractmethod
     def current(self) -> Event | None:
         """The action under way, with its provisional label and score."""
-        detection = self._decoder.current()
-        return None if detection is None else self._event(detection)
 
     @property
     def scores(self) -> dict[Any, float]:
         """For each label, from 0 to 1, how much the latest movement looks like it."""
-        return dict(zip(self._model.labels.tolist(), self._decoder.scores().tolist(), strict=True))
+        return dict(zip(self._labels, self._scores().tolist(), strict=True))
+
+    @property
+    def dropped(self) -> int:
+        """How many frames were left out because their time was negative, repeated or backward."""
+        return self._resampler.dropped
 
     def push(self, frame: ArrayLike, time: float) -> list[Event]:
         """Take one frame.
@@ -250,20 +220,12 @@ class Stream:
         """
         try:
             positions = np.array(frame, np.float32, order="C")
-            time = float(time)
+            self._time[0] = float(time)
         except (TypeError, ValueError, OverflowError) as error:
             raise KinelexError(f"A frame is a regular array of numbers, and its time a number ({error}).") from error
         adapter = self._adapters.get(positions.shape) or self._adapter(positions.shape)
-        settled = []
-        if not (time > self._latest and 0 <= time < math.inf):
-            if not self._clock_was_reset(time):
-                self.dropped += 1
-                return []
-            settled = self.flush()
-        self._latest = self._time[0] = time
-        self._behind_since = math.inf
         reports = self._feed(positions.reshape(1, -1, positions.shape[-1]), self._time, adapter)
-        return settled + [report.event for report in reports] if reports else settled
+        return [report.event for report in reports] if reports else []
 
     def flush(self) -> list[Event]:
         """Settle what is under way, as at the end of the input. The stream can then start again, on any clock.
@@ -272,40 +234,15 @@ class Stream:
         -------
         list of Event
         """
-        self._latest = -math.inf
-        return self._end_tracklet()
+        return [report.event for report in self._feed(*self._end)]
 
+    @abstractmethod
     def _feed(self, positions: Floats, times: Floats, adapter: Adapter) -> list[Report]:
-        """Take frames whose times advance."""
-        resampler = self._resampler
-        reports = []
-        while len(times):
-            used, ticks = resampler.take(positions, times, *adapter)
-            if not used:
-                reports += [Report(event, float(times[0])) for event in self._end_tracklet()]
-            elif ticks:
-                for detection in self._decoder.advance(resampler.frames[:ticks], resampler.seen[:ticks]):
-                    due = resampler.origin + detection.settled / self._model.rate - TIME_TOLERANCE
-                    reports.append(Report(self._event(detection), float(times[times[: used - 1].searchsorted(due)])))
-            if used == len(times):
-                break
-            positions, times = positions[used:], times[used:]
-        return reports
+        """Take (frames, joints, dims) positions. No frames at all stand for the end of the input."""
 
-    def _end_tracklet(self) -> list[Event]:
-        if math.isnan(self._resampler.origin):
-            return []
-        events = [self._event(detection, self._resampler.end) for detection in self._decoder.finish()]
-        self._decoder = self._model.new_decoder()
-        self._resampler.reset()
-        return events
-
-    def _event(self, detection: Detection, limit: float = math.inf) -> Event:
-        start = self._resampler.origin + float(detection.first) / self._model.rate
-        end = self._resampler.origin + float(detection.stop) / self._model.rate
-        label = self._model.labels.item(detection.target)
-        end = limit if start < limit < end else end
-        return Event(label, start, end, float(detection.score), self.person, detection.extent)
+    @abstractmethod
+    def _scores(self) -> Floats:
+        """`scores`, in the order of the labels."""
 
     def _adapter(self, shape: tuple[int, ...]) -> Adapter:
         bodies = self.skeleton.bodies
@@ -316,12 +253,5 @@ class Stream:
                 f"A frame must have the shape ({group}{joints} joints, 2 or 3), not {shape}. "
                 "If it comes from another tracker, name its skeleton when opening the stream."
             )
-        self._adapters[shape] = self._model.layout.adapter(self.skeleton, shape[-1], self.up)
+        self._adapters[shape] = self._layout.adapter(self.skeleton, shape[-1], self.up)
         return self._adapters[shape]
-
-    def _clock_was_reset(self, time: float) -> bool:
-        """A sender that restarts, or one stray time far ahead, must not silence the stream for good."""
-        if not 0 <= time < self._latest - self._model.layout.absence:
-            return False
-        self._behind_since = min(self._behind_since, time)
-        return time - self._behind_since >= _NEW_CLOCK

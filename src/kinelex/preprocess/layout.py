@@ -58,6 +58,23 @@ def adapt(positions: Floats, sources: Ints, axes: Ints) -> Floats:
     return adapted
 
 
+class Mending(NamedTuple):
+    """The arguments of `mend` for a Layout's clips."""
+
+    bodies: int
+    interchangeable: bool
+    glitch: float
+
+
+@kernel
+def mend(positions: Floats, bodies: int, interchangeable: bool, glitch: float) -> None:
+    """Put a clip's bodies in order, and write NaN over its glitches."""
+    if interchangeable:
+        in_order(positions, bodies)
+    if glitch < np.inf:
+        drop_glitches(positions, bodies, glitch)
+
+
 @dataclass(frozen=True)
 class Layout:
     """The joints and axes that a model works in, and how it treats what the tracker lost.
@@ -158,11 +175,12 @@ class Layout:
     def conform(self, recording: Recording) -> Floats:
         """The recording's positions in this layout, with NaN where a joint was not seen or the tracker glitched."""
         positions = adapt(recording.positions, *self.adapter_for(recording))
-        if self.skeleton.interchangeable > 1:
-            in_order(positions, self.skeleton.interchangeable)
-        if recording.fps is None or 1 / recording.fps <= self.flicker:  # any slower, one frame may be a whole action
-            drop_glitches(positions, self.skeleton.bodies, self.glitch)
+        mend(positions, *self.mending(recording.fps))
         return positions
+
+    def mending(self, fps: float | None) -> Mending:
+        quick = fps is None or 1 / fps <= self.flicker  # any slower, one frame may be a whole action
+        return Mending(self.skeleton.bodies, self.skeleton.interchangeable > 1, self.glitch if quick else np.inf)
 
     def recording(self, positions: Floats, fps: float | None = None, times: Floats | None = None) -> Recording:
         """A Recording of positions that are in this layout already."""

@@ -1,11 +1,12 @@
 """A stream's ticks without the person's place, size and facing, using only the past."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from kinelex._util.jit import kernel
+from kinelex._util.structs import Struct
 from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.core.recording import Recording
 from kinelex.core.skeleton import mirror_image
@@ -37,12 +38,6 @@ class Postures(NamedTuple):
     def take(self, ticks: slice | list[int]) -> "Postures":
         return Postures(self.joints[ticks], self.velocity[ticks], self.growth[ticks], self.seen[ticks])
 
-    def standing(self, ticks: int) -> "Postures":
-        """The last posture, held for so many ticks."""
-        still = self.take([-1] * ticks)
-        still.velocity[:] = 0
-        return still
-
     def mirrored(self, order: Ints) -> "Postures":
         velocity = mirror_image(self.velocity[:, None], [0])[:, 0]
         return self._replace(joints=mirror_image(self.joints, order), velocity=velocity, seen=self.seen[:, order])
@@ -68,36 +63,49 @@ class Normalisation(NamedTuple):
         return cls(proportions, size_memory=60.0, glitch=1000.0) if layout.up is None else cls(proportions)
 
 
-class OnlineNormalizer:
+class OnlineNormalizer(Struct):
     """Turns one tracklet's ticks into Postures, in blocks of any size."""
 
     def __init__(self, layout: Layout, normalisation: Normalisation, rate: float) -> None:
-        facing = layout.facing_pairs if layout.skeleton.bodies == 1 else layout.facing_pairs[:0]
-        self._body = (layout.skeleton.links, facing, layout.skeleton.root)
-        proportions, size_memory, facing_memory, glitch = normalisation
-        self._rule = (proportions, size_memory * rate, facing_memory * rate, glitch)
-        self._state = (np.zeros(CENTROID + layout.dims), np.zeros(1), np.full(layout.dims, np.nan, np.float32))
+        self.links = layout.skeleton.links
+        self.facing = layout.facing_pairs if layout.skeleton.bodies == 1 else layout.facing_pairs[:0]
+        self.root = layout.skeleton.root
+        self.normalisation = normalisation
+        self.rate = float(rate)
+        self.begun = False
+        self.means = np.zeros(CENTROID + layout.dims)
+        self.last_size = 0.0
+        self.last_root = np.zeros(layout.dims, np.float32)
+        super().__init__()
 
     def __call__(self, frames: Floats, seen: Bools) -> Postures:
-        return Postures(*_normalise(frames, self._body, self._rule, self._state), seen.copy())
+        return Postures(*normalise(self, frames), seen.copy())
 
 
 @kernel
-def _normalise(frames: Floats, body: Any, rule: Any, state: Any) -> tuple[Floats, Floats, Floats]:
-    links, facing, root = body
-    proportions, size_memory, facing_memory, glitch = rule
-    means, last_size, last_root = state
+def normalise(normalizer: OnlineNormalizer, frames: Floats) -> tuple[Floats, Floats, Floats]:
+    """The `joints`, `velocity` and `growth` of the next ticks' Postures."""
+    proportions, size_memory, facing_memory, glitch = normalizer.normalisation
+    rate = normalizer.rate
+    means = normalizer.means
+    root = normalizer.root
+    last_root = normalizer.last_root
+    if not normalizer.begun:
+        normalizer.begun = True
+        means.fill(0)
+        last_root.fill(np.nan)
+
     ticks, joints, dims = frames.shape
-    centred = np.empty_like(frames)
+    centred = np.empty((ticks, joints, dims), np.float32)
     velocity = np.empty((ticks, dims), np.float32)
     growth = np.zeros(ticks, np.float32)
     for tick in range(ticks):
         frame = frames[tick : tick + 1]
-        size = relative_size(frame, links, proportions, 1e-30)  # a bone of no length was not really seen
+        size = relative_size(frame, normalizer.links, proportions, 1e-30)  # a bone of no length was not really seen
         if size > 0:
-            follow_body(means, frame, size, facing, size_memory, facing_memory, glitch)
-            growth[tick] = (size - last_size[0]) / means[SIZE] if means[COUNT] > 1 else 0.0
-            last_size[0] = size
+            follow_body(means, frame, size, normalizer.facing, size_memory * rate, facing_memory * rate, glitch)
+            growth[tick] = (size - normalizer.last_size) / means[SIZE] if means[COUNT] > 1 else 0.0
+            normalizer.last_size = size
         unit = 1 / means[SIZE] if means[SIZE] > 0 else 1.0
         for axis in range(dims):
             for joint in range(joints):

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kinelex._util.jit import kernel
+from kinelex._util.numerics import copy_into
+from kinelex._util.structs import Struct
 from kinelex.core.arrays import Bools, Floats, Ints, Labels
 from kinelex.core.corpus import Corpus
 from kinelex.core.recording import FARTHEST, TIME_TOLERANCE, Recording
@@ -13,10 +15,8 @@ from kinelex.preprocess.glitches import drop_live_glitch
 from kinelex.preprocess.layout import Layout, adapt
 from kinelex.preprocess.ordering import order_bodies
 
-_BLOCK = 512  # ticks handed on at a time
-
-# Places in a resampler's clock, in seconds but for the count. The last are when any joint, and each, was seen.
-_ORIGIN, _COUNT, _LATEST, _STEP, _PRESENT, _SIGHTED = range(6)
+_BLOCK = 512  # ticks
+_NEW_CLOCK = 1.0  # seconds for which times far in the past must keep advancing before they are believed
 
 
 class Tracklet(NamedTuple):
@@ -27,52 +27,42 @@ class Tracklet(NamedTuple):
     seen: Bools  # (ticks, joints)
 
 
-class CausalResampler:
+class CausalResampler(Struct):
     """Resamples one person's frames to `rate` ticks a second, in the joints and axes of `layout`.
 
     A tick comes out with the first frame at or after it, interpolated between that frame and the one before.
     A lost joint moves along with the rest of its body, and is NaN only until it is first seen. A glitch counts as
-    lost.
+    lost. A frame whose time is negative, repeated or backward is dropped.
     """
 
-    def __init__(self, layout: Layout, rate: float) -> None:
+    def __init__(self, layout: Layout, rate: float, block: int = _BLOCK) -> None:
         joints = len(layout.skeleton)
-        room = _BLOCK + int(layout.absence * rate) + 2
-        self.timing = (float(rate), layout.longest_gap, layout.flicker, layout.absence)
-        self.glitch = layout.glitch
-        self.group = (layout.skeleton.bodies, layout.skeleton.interchangeable > 1)
-        self.frames = np.empty((room, joints, layout.dims), np.float32)
-        self.seen = np.empty((room, joints), np.bool_)
-        self.pose = np.empty((joints, layout.dims), np.float32)
-        self.good = np.empty_like(self.pose)
-        self.run_ups = np.empty(layout.skeleton.bodies)
-        self.clock = np.empty(_SIGHTED + joints)
-        self.reset()
+        room = block + int(layout.absence * rate) + 2
+        self.rate = float(rate)
+        self.block = block  # ticks that are handed on at a time
+        self.longest_gap = float(layout.longest_gap)
+        self.flicker = float(layout.flicker)
+        self.absence = float(layout.absence)
+        self.mending = layout.mending(None)
+        self.frames = np.zeros((room, joints, layout.dims), np.float32)
+        self.seen = np.zeros((room, joints), np.bool_)
 
-    @property
-    def origin(self) -> float:
-        """The time of this tracklet's first tick; NaN while nobody is there."""
-        return float(self.clock[_ORIGIN])
+        # The sender's clock.
+        self.dropped = 0
+        self.newest = -np.inf
+        self.behind_since = np.inf
 
-    @property
-    def end(self) -> float:
-        """The time at which the latest frame of this tracklet ends."""
-        return float(self.clock[_LATEST] + (self.clock[_STEP] or 1 / self.timing[0]))
-
-    def reset(self) -> None:
-        """End the tracklet. The next frame that shows somebody starts another."""
-        self.pose[:] = self.good[:] = np.nan
-        self.run_ups[:] = 0
-        self.clock[:_SIGHTED] = np.nan, 0, -np.inf, 0, -np.inf
-        self.clock[_SIGHTED:] = -np.inf
-
-    def take(self, positions: Floats, times: Floats, sources: Ints, axes: Ints) -> tuple[int, int]:
-        """Read frames whose times advance, and return how many were used and how many ticks were written.
-
-        The ticks are at the start of `frames` and `seen`. If no frame was used, the person has left: call `reset`.
-        """
-        state = (self.clock, self.pose, self.good, self.run_ups, self.frames, self.seen)
-        return _resample(positions, times, sources, axes, self.group, self.timing, self.glitch, *state)
+        # The tracklet, which has no ticks while nobody is there. Times are in seconds.
+        self.ticks = 0
+        self.origin = 0.0  # of the first tick
+        self.latest = 0.0  # of the latest frame
+        self.step = 0.0  # to that frame from the one before
+        self.present = 0.0  # when any joint was last seen
+        self.sighted = np.zeros(joints)  # and each
+        self.pose = np.zeros((joints, layout.dims), np.float32)
+        self.good = np.zeros_like(self.pose)  # the last frame that was no glitch
+        self.run_ups = np.zeros(layout.skeleton.bodies)
+        super().__init__()
 
 
 def tracklets(recording: Recording, layout: Layout, rate: float) -> Iterator[Tracklet]:
@@ -82,14 +72,13 @@ def tracklets(recording: Recording, layout: Layout, rate: float) -> Iterator[Tra
     blocks: list[tuple[Floats, Bools]] = []
     first = 0
     while blocks or first < len(recording):
-        used, ticks = resampler.take(recording.positions[first:], recording.seconds[first:], *adapter)
+        used, ticks = resample_frames(resampler, recording.positions[first:], recording.seconds[first:], *adapter)
         first += used
         if ticks:
             blocks.append((resampler.frames[:ticks].copy(), resampler.seen[:ticks].copy()))
         if not used:
             yield Tracklet(resampler.origin, *map(np.concatenate, zip(*blocks, strict=True)))
             blocks = []
-            resampler.reset()
 
 
 def labelled_tracklets(
@@ -107,54 +96,124 @@ def labelled_tracklets(
 
 
 @kernel
-def _resample(
-    positions: Floats, times: Floats, sources: Ints, axes: Ints, group: tuple[int, bool],
-    timing: tuple[float, float, float, float], glitch: float, clock: Floats, pose: Floats, good: Floats,
-    run_ups: Floats, frames: Floats, seen: Bools,
-) -> tuple[int, int]:  # fmt: skip
-    bodies, interchangeable = group
-    rate, longest_gap, flicker, absence = timing
-    sighted = clock[_SIGHTED:]
-    written = 0
-    for index, time in enumerate(times):
-        if written >= _BLOCK or (clock[_COUNT] > 0 and time - clock[_PRESENT] > absence + TIME_TOLERANCE):
-            return index, written
-        frame = adapt(positions[index : index + 1], sources, axes)[0]
-        # Trackers send zeros when they see nobody. One coordinate is usually enough to tell that they did not.
-        if not (abs(positions[index, 0, 0]) > 0 or (np.abs(positions[index]) > 0).any()):
-            frame[:] = np.nan
-        if interchangeable:
-            order_bodies(frame, pose, bodies)
-        if time - clock[_PRESENT] > flicker:  # in that time anything may have happened
-            good[:] = np.nan
-        for body in range(bodies):
-            own = slice(body * len(pose) // bodies, (body + 1) * len(pose) // bodies)
-            run_ups[body] = drop_live_glitch(frame[own], good[own], run_ups[body], glitch)
-            if _carry_lost_joints(frame[own], pose[own], sighted[own], time):
-                clock[_PRESENT] = time
-        if clock[_COUNT] > 0:
-            clock[_STEP] = time - clock[_LATEST]
-        elif clock[_PRESENT] == time:
-            clock[_ORIGIN] = time
+def resample_frames(
+    resampler: CausalResampler, positions: Floats, times: Floats, sources: Ints, axes: Ints
+) -> tuple[int, int]:
+    """Give how many frames were used, and how many ticks were written to the start of `frames` and `seen`.
+
+    If no frame was used, the tracklet is over: the person has left, the clock has restarted, or there are no more
+    frames. Its `tick_span`s can be had until the next call, which starts afresh.
+    """
+    used = written = 0
+    while used < len(times) and written < resampler.block and not _is_over(resampler, times[used]):
+        time = times[used]
+        if _advances(resampler, time):
+            resampler.newest = time
+            resampler.behind_since = np.inf
+            written = _resample(resampler, _adapted(positions[used : used + 1], sources, axes), time, written)
         else:
-            continue
-        clock[_LATEST] = time
-        bridged = clock[_STEP] <= longest_gap + TIME_TOLERANCE
-        elapsed = time - clock[_ORIGIN]
-        for tick in range(int(clock[_COUNT]), int((elapsed + TIME_TOLERANCE) * rate) + 1):
-            age = elapsed - tick / rate
-            back = np.float32(0 if age < TIME_TOLERANCE else age / clock[_STEP] if bridged else 1)
-            for joint in range(len(pose)):
-                seen[written, joint] = (bridged or back == 0) and time - sighted[joint] < flicker
-                for axis in range(pose.shape[1]):
-                    change = pose[joint, axis] - frame[joint, axis]
-                    frames[written, joint, axis] = frame[joint, axis] + (back * change if change == change else 0)
-            clock[_COUNT] += 1
-            written += 1
+            resampler.dropped += 1
+        used += 1
+    if not used:
+        resampler.ticks = 0
+        resampler.newest = -np.inf
+    return used, written
+
+
+@kernel
+def tick_span(resampler: CausalResampler, first: float, stop: float) -> tuple[float, float]:
+    """Two ticks in seconds. What was under way when the tracklet ended stops with its last frame."""
+    start = resampler.origin + first / resampler.rate
+    end = resampler.origin + stop / resampler.rate
+    limit = resampler.latest + (resampler.step if resampler.step else 1 / resampler.rate)
+    return start, (limit if not resampler.ticks and start < limit < end else end)
+
+
+@kernel
+def _advances(resampler: CausalResampler, time: float) -> bool:
+    return time > resampler.newest and 0 <= time < np.inf
+
+
+@kernel
+def _is_over(resampler: CausalResampler, time: float) -> bool:
+    """Whether a frame at this time comes after an absence, or is on a new clock.
+
+    A sender that restarts, or one stray time far ahead, must not silence the stream for good.
+    """
+    if _advances(resampler, time):
+        return resampler.ticks > 0 and time - resampler.present > resampler.absence + TIME_TOLERANCE
+    if not 0 <= time < resampler.newest - resampler.absence:
+        return False
+    resampler.behind_since = min(resampler.behind_since, time)
+    return time - resampler.behind_since >= _NEW_CLOCK
+
+
+@kernel
+def _adapted(positions: Floats, sources: Ints, axes: Ints) -> Floats:
+    """One (1, joints, dims) frame in the layout. Trackers send zeros when they see nobody."""
+    frame = adapt(positions, sources, axes)[0]
+    for joint in range(positions.shape[1]):
+        for axis in range(positions.shape[2]):
+            if abs(positions[0, joint, axis]) > 0:
+                return frame
+    frame.fill(np.nan)
+    return frame
+
+
+@kernel
+def _resample(resampler: CausalResampler, frame: Floats, time: float, written: int) -> int:
+    """Take one frame. Gives how many ticks are `written` after it."""
+    if not resampler.ticks:
+        _start_tracklet(resampler, time)
+    _repair(resampler, frame, time)
+    if resampler.present == -np.inf:
+        return written
+    resampler.step = time - resampler.latest
+    resampler.latest = time
+
+    pose = resampler.pose
+    sighted = resampler.sighted
+    bridged = resampler.step <= resampler.longest_gap + TIME_TOLERANCE
+    elapsed = time - resampler.origin
+    for tick in range(resampler.ticks, int((elapsed + TIME_TOLERANCE) * resampler.rate) + 1):
+        age = elapsed - tick / resampler.rate
+        back = np.float32(0 if age < TIME_TOLERANCE else age / resampler.step if bridged else 1)
+        between = resampler.frames[written]
+        seen = resampler.seen[written]
         for joint in range(len(pose)):
+            seen[joint] = (bridged or back == 0) and time - sighted[joint] < resampler.flicker
             for axis in range(pose.shape[1]):
-                pose[joint, axis] = frame[joint, axis]
-    return len(times), written
+                change = pose[joint, axis] - frame[joint, axis]
+                between[joint, axis] = frame[joint, axis] + (back * change if change == change else 0)
+        resampler.ticks += 1
+        written += 1
+    copy_into(pose, frame)
+    return written
+
+
+@kernel
+def _start_tracklet(resampler: CausalResampler, time: float) -> None:
+    resampler.origin = resampler.latest = time
+    resampler.present = -np.inf
+    resampler.sighted.fill(-np.inf)
+    resampler.pose.fill(np.nan)
+    resampler.run_ups.fill(0)
+
+
+@kernel
+def _repair(resampler: CausalResampler, frame: Floats, time: float) -> None:
+    """Put the bodies in order, and carry on those joints that are lost or glitched."""
+    bodies, interchangeable, glitch = resampler.mending
+    if interchangeable:
+        order_bodies(frame, resampler.pose, bodies)
+    if time - resampler.present > resampler.flicker:  # in that time anything may have happened
+        resampler.good.fill(np.nan)
+    joints = len(frame) // bodies
+    for body in range(bodies):
+        own = slice(body * joints, (body + 1) * joints)
+        resampler.run_ups[body] = drop_live_glitch(frame[own], resampler.good[own], resampler.run_ups[body], glitch)
+        if _carry_lost_joints(frame[own], resampler.pose[own], resampler.sighted[own], time):
+            resampler.present = time
 
 
 @kernel

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kinelex._util.jit import aligned, kernel
-from kinelex.core.arrays import Floats
+from kinelex._util.numerics import sum_of_squares
+from kinelex.core.arrays import Floats, Ints
 from kinelex.core.recording import Recording
-from kinelex.core.skeleton import mirror_image
 from kinelex.descriptors.signature import covariance, prototypes
 from kinelex.descriptors.signature.constants import SignatureConstants, constants_for
 from kinelex.descriptors.signature.limb_motion import ROWS, limb_motion, mean_posture
@@ -41,8 +41,7 @@ class Signature(NamedTuple):
         paths = np.array([standard_path(layout.filled(clip), clip.clock, anatomy, *pacing) for clip in clips])
         paths = viewpoints(paths, anatomy)
         centre = mean_posture(paths, anatomy, constants)
-        pairs = zip(paths, mirror_image(paths, anatomy.mirror), strict=True)
-        motions = [limb_motion(sides, anatomy, centre, constants)[:, ::2] for sides in pairs]
+        motions = [limb_motion(path, anatomy, centre, constants)[:, ::2] for path in paths]
         plain, mirrored = map(np.hstack, zip(*(np.hsplit(motion, 2) for motion in motions), strict=True))
         limbs = np.split(plain, ROWS * layout.dims * anatomy.limbs[1:])[:-1]
         drawn = np.vstack([prototypes.draw_prototypes(limb, constants.faint, random) for limb in limbs])
@@ -50,7 +49,7 @@ class Signature(NamedTuple):
 
     @property
     def size(self) -> int:
-        return covariance.SIZE + (len(self.anatomy.limbs) - 1) * prototypes.SIZE
+        return _size(self.anatomy.limbs)
 
     def path(self, positions: Floats, clock: Floats) -> Floats:
         """The standard path of gap-filled positions."""
@@ -65,46 +64,50 @@ class Signature(NamedTuple):
         Their (paths,) amplitudes are how far the liveliest joint roams. Their (paths, spans) shapes are the mean
         distances between joints, which neither a turn nor a mirror changes.
         """
-        signatures = np.zeros((len(paths), 2, self.size), np.float32)
-        views = viewpoints(np.array(paths), self.anatomy)
-        amplitudes, shapes = _describe(views, mirror_image(views, self.anatomy.mirror), self, signatures)
-        return signatures, amplitudes, shapes
+        return describe_paths(np.array(paths), self)
 
 
 @kernel
-def _describe(views: Floats, mirrored: Floats, learnt: Signature, signatures: Floats) -> tuple[Floats, Floats]:
-    """Add up each clip's `viewpoints` in `signatures`, which start as zeros, and give the amplitudes and shapes."""
-    each = learnt.anatomy.interchangeable
-    amplitudes = np.zeros(len(signatures))
-    shapes = np.zeros((len(signatures), len(learnt.anatomy.spans)), np.float32)
-    size = signatures.shape[2]
+def describe_paths(paths: Floats, learnt: Signature) -> tuple[Floats, Floats, Floats]:
+    """`Signature.describe`, which adds up each clip's `viewpoints`."""
+    views = viewpoints(paths, learnt.anatomy)
+    size = _size(learnt.anatomy.limbs)
+    signatures = np.zeros((len(paths), 2, size), np.float32)
+    amplitudes = np.zeros(len(paths))
+    shapes = np.zeros((len(paths), len(learnt.anatomy.spans)), np.float32)
     part = np.empty((2, size), np.float32)
     for view in range(len(views)):
-        clip = view // each
-        _describe_view(views[view], mirrored[view], learnt, part[0], part[1], shapes[clip])
+        clip = view // learnt.anatomy.interchangeable
+        _describe_view(views[view], learnt, part[0], part[1], shapes[clip])
         for half in range(2):
             for entry in range(size):
                 signatures[clip, half, entry] += part[half, entry]
         amplitudes[clip] = max(amplitudes[clip], _amplitude(views[view].reshape(views.shape[1], -1)))
     for clip in range(len(signatures)):
-        scale = np.float32(1 / np.sqrt(np.dot(signatures[clip, 0], signatures[clip, 0])))
+        scale = np.float32(1 / np.sqrt(sum_of_squares(signatures[clip, 0])))
         for half in range(2):
             for entry in range(size):
                 signatures[clip, half, entry] *= scale
-    return amplitudes, shapes
+    return signatures, amplitudes, shapes
 
 
 @kernel
-def _describe_view(
-    path: Floats, mirrored: Floats, learnt: Signature, kept: Floats, reversed_: Floats, shape: Floats
-) -> None:
+def _size(limbs: Ints) -> int:
+    return covariance.SIZE + (len(limbs) - 1) * prototypes.SIZE
+
+
+@kernel
+def _describe_view(path: Floats, learnt: Signature, kept: Floats, reversed_: Floats, shape: Floats) -> None:
     anatomy, centre, axes, all_prototypes, constants = learnt
     limbs = len(anatomy.limbs) - 1
     rows_per_link = ROWS * path.shape[-1]
     weight = constants.prototype_weight / limbs
-    motion = limb_motion((path, mirrored), anatomy, centre, constants)
+    motion = limb_motion(path, anatomy, centre, constants)
+    first_span = len(motion) - len(shape)
+    share = np.float32(1 / motion.shape[1] / anatomy.interchangeable)
     for span in range(len(shape)):
-        shape[span] += motion[len(motion) - len(shape) + span].mean() / anatomy.interchangeable
+        for column in range(motion.shape[1]):
+            shape[span] += motion[first_span + span, column] * share
     covariance.covariance(motion, axes, constants.flattening, kept, reversed_)
     for limb in range(limbs):
         own = slice(rows_per_link * anatomy.limbs[limb], rows_per_link * anatomy.limbs[limb + 1])

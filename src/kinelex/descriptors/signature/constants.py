@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from kinelex.core.skeleton import Skeleton
 
-# The sizes that the kernels are compiled for.
+# The sizes that the kernels are compiled for. Each makes whole tiles for `multiply`.
 FRAMES = 24  # of a standard path
 AXES = 48  # of the covariance: for what a mirror keeps, and as many for what it reverses
 PROTOTYPES = 64  # of each limb

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kinelex._util.jit import kernel
+from kinelex._util.numerics import multiply, sum_of_squares
 from kinelex.core.arrays import Floats
 from kinelex.descriptors.signature.constants import AXES, FRAMES
 from kinelex.preprocess.pacing import stages
@@ -26,12 +27,15 @@ def main_axes(plain: Floats, mirrored: Floats, random: np.random.Generator) -> F
 def covariance(motion: Floats, axes: Floats, flattening: float, kept: Floats, reversed_: Floats) -> None:
     """Write the second moments of `limb_motion` along the main axes, with their spectrum flattened, at unit length."""
     code = _along_axes(motion, axes)
-    lifted = np.dot(code, _flattening(np.dot(code.T, code), flattening))
-    evens = np.dot(lifted[:AXES], code[:AXES].T)
-    odds = np.dot(lifted[AXES:], code[AXES:].T)
-    mixed = np.dot(lifted[:AXES], code[AXES:].T)
+    lifted = multiply(code, _flattening(multiply(code.T, code), flattening))
+    kept_code = _transposed(code[:AXES])
+    reversed_code = _transposed(code[AXES:])
+    evens = multiply(lifted[:AXES], kept_code)
+    odds = multiply(lifted[AXES:], reversed_code)
+    mixed = multiply(lifted[:AXES], reversed_code)
+    squares = sum_of_squares(evens.ravel()) + sum_of_squares(odds.ravel()) + 2 * sum_of_squares(mixed.ravel())
     # Entries off the diagonal stand for their twins too. The two symmetric blocks share one square and one more row.
-    twice = np.float32(np.sqrt(2 / (_squares(evens) + _squares(odds) + 2 * _squares(mixed))))
+    twice = np.float32(np.sqrt(2 / squares))
     once = twice / np.float32(np.sqrt(2))
     for row in range(AXES):
         kept_row, reversed_row = kept[row * AXES :], reversed_[row * AXES :]
@@ -53,10 +57,14 @@ def _along_axes(motion: Floats, axes: Floats) -> Floats:
             plain, mirrored = motion[row, frame], motion[row, FRAMES + frame]
             halves[0, row, frame], halves[1, row, frame] = plain + mirrored, plain - mirrored
     code = np.empty((2 * AXES, FRAMES), np.float32)
-    np.dot(axes[0], halves[0], code[:AXES])
-    np.dot(axes[1], halves[1], code[AXES:])
-    for stage, frame in np.ndindex(_TIME.shape):
-        code[AXES - 1 - stage, frame] = _TIME[stage, frame]
+    for half in range(2):
+        along = multiply(axes[half], halves[half])
+        for axis in range(AXES):
+            for frame in range(FRAMES):
+                code[half * AXES + axis, frame] = along[axis, frame]
+    for stage in range(len(_TIME)):
+        for frame in range(FRAMES):
+            code[AXES - 1 - stage, frame] = _TIME[stage, frame]
     return code
 
 
@@ -79,7 +87,7 @@ def _flattening(gram: Floats, strong: float) -> Floats:
         state[row, row] += 1
         state[FRAMES + row, row] = 1
     for weight in (0.0, 1.0, 0.0, 0.0, 0.0, strong):  # of n = 2, 4, ... 64
-        doubled = np.dot(state, state[:FRAMES])
+        doubled = multiply(state, state[:FRAMES])
         for row in range(FRAMES):
             for column in range(FRAMES):
                 doubled[FRAMES + row, column] += state[FRAMES + row, column]
@@ -89,9 +97,9 @@ def _flattening(gram: Floats, strong: float) -> Floats:
 
 
 @kernel
-def _squares(matrix: Floats) -> float:
-    values = matrix.ravel()
-    total = np.float32(0)
-    for entry in range(len(values)):
-        total += values[entry] ** 2
-    return float(total)
+def _transposed(matrix: Floats) -> Floats:
+    transposed = np.empty((matrix.shape[1], len(matrix)), np.float32)
+    for row in range(len(matrix)):
+        for column in range(matrix.shape[1]):
+            transposed[column, row] = matrix[row, column]
+    return transposed

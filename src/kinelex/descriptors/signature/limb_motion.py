@@ -8,7 +8,6 @@ from kinelex.descriptors.signature.constants import FRAMES, SignatureConstants
 from kinelex.descriptors.signature.path import Anatomy
 from kinelex.preprocess.normalisation import bones_of
 
-_Sides = tuple[Floats, Floats]  # a standard path, and its mirror image
 ROWS = 4  # for each axis of each link: its direction, and its end's velocity before, speed now and velocity after
 
 
@@ -24,13 +23,13 @@ def mean_posture(paths: Floats, anatomy: Anatomy, constants: SignatureConstants)
 
 
 @kernel
-def limb_motion(sides: _Sides, anatomy: Anatomy, centre: Floats, constants: SignatureConstants) -> Floats:
-    """(rows, 2 * FRAMES), with the mirror image's frames last.
+def limb_motion(path: Floats, anatomy: Anatomy, centre: Floats, constants: SignatureConstants) -> Floats:
+    """Of a standard path: (rows, 2 * FRAMES), with the mirror image's frames last.
 
     The links' rows come limb by limb, and the spans' distances follow. `centre` is the training people's mean posture,
     and is taken off.
     """
-    place, speed = _places_and_speeds(sides, constants.slow_clip)
+    place, speed = _places_and_speeds(path, anatomy.mirror, constants.slow_clip)
     rows = np.empty((len(centre), 2 * FRAMES), np.float32)
     for limb in range(len(anatomy.limbs) - 1):
         first, stop = anatomy.limbs[limb], anatomy.limbs[limb + 1]
@@ -46,17 +45,19 @@ def limb_motion(sides: _Sides, anatomy: Anatomy, centre: Floats, constants: Sign
 
 
 @kernel
-def _places_and_speeds(sides: _Sides, slow_clip: float) -> tuple[Floats, Floats]:
+def _places_and_speeds(path: Floats, mirror: Ints, slow_clip: float) -> tuple[Floats, Floats]:
     """Positions and velocities as (joints, dims, 2 * FRAMES). Velocities are in units of the clip's mean speed."""
-    _, joints, dims = sides[0].shape
+    _, joints, dims = path.shape
     place = np.empty((joints, dims, 2 * FRAMES), np.float32)
     speed = np.empty_like(place)
     energy = np.float32(0)
     for side, joint, axis in np.ndindex(2, joints, dims):
         here = place[joint, axis, side * FRAMES :]
         step = speed[joint, axis, side * FRAMES :]
+        source = mirror[joint] if side else joint
+        sign = np.float32(-1 if side and axis == 0 else 1)
         for frame in range(FRAMES):
-            here[frame] = sides[side][frame, joint, axis]
+            here[frame] = sign * path[frame, source, axis]
         step[0] = here[1] - here[0]
         step[FRAMES - 1] = here[FRAMES - 1] - here[FRAMES - 2]
         for frame in range(1, FRAMES - 1):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinelex._util.jit import kernel
+from kinelex._util.numerics import highest
 from kinelex.core.arrays import Floats, Ints
 from kinelex.core.recording import Recording
 from kinelex.descriptors.signature.constants import FRAMES
@@ -97,8 +98,7 @@ def standard_path(positions: Floats, clock: Floats, anatomy: Anatomy, fine_frame
                 standard[frame, joint, axis] = (path[frame, joint, axis] - path[0, anchor, axis]) * scale
         for body in range(anatomy.bodies if np.isnan(path[0].sum()) else 0):
             _complete_body(standard, anatomy, body, anchor)
-    frames = int(np.int64(FRAMES))  # Numba would compile `resample` anew for a constant
-    return resample(standard, effort_clock(standard, effort_share), frames)
+    return resample(standard, effort_clock(standard, effort_share), FRAMES)
 
 
 @kernel
@@ -145,11 +145,11 @@ def viewpoints(paths: Floats, anatomy: Anatomy) -> Floats:
     root = anatomy.links[0, 1]
     views = np.empty((count * bodies, frames, 2 * own, dims), np.float32)
     for clip, focal in np.ndindex(count, bodies):
-        apart = np.zeros(bodies)
-        apart[focal] = np.inf
+        nearness = np.zeros(bodies)
+        nearness[focal] = -np.inf
         for frame, body in np.ndindex(frames, bodies):
-            apart[body] += normalisation.distance(paths[clip, frame], focal * own + root, body * own + root)
-        nearest = apart.argmin()
+            nearness[body] -= normalisation.distance(paths[clip, frame], focal * own + root, body * own + root)
+        nearest = highest(nearness)
         view = views[clip * bodies + focal]
         for frame, joint, axis in np.ndindex(frames, own, dims):
             view[frame, joint, axis] = paths[clip, frame, focal * own + joint, axis]

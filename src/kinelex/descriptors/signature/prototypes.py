@@ -3,6 +3,7 @@
 import numpy as np
 
 from kinelex._util.jit import kernel
+from kinelex._util.numerics import TILE_COLUMNS, multiply
 from kinelex.core.arrays import Floats
 from kinelex.descriptors.signature.constants import FRAMES, PROTOTYPES
 from kinelex.preprocess.pacing import stages
@@ -35,7 +36,7 @@ def closeness(motion: Floats, prototypes: Floats, faint: float) -> tuple[Floats,
             offsets[prototype] += np.float32(0.5) * prototypes[row, prototype] ** 2
     for column in range(FRAMES):
         scales[column] = 1 / np.sqrt(scales[column])
-    products = np.dot(prototypes.T, frames)
+    products = multiply(prototypes.T, frames)
     best = np.full(FRAMES, -1e9, np.float32)
     for prototype in range(PROTOTYPES):
         for column in range(FRAMES):
@@ -55,14 +56,15 @@ def soft_histograms(
             vote = np.float32(1) + np.float32(inverse_temperature) * (votes[prototype, column] - best[column])
             votes[prototype, column] = max(vote, np.float32(0.01)) ** 8  # (1 + x)^8 vectorises, unlike exp(8 x)
             totals[column] += votes[prototype, column]
-    weights = np.empty((2 * _STAGES, FRAMES), np.float32)
+    weights = np.zeros((FRAMES, TILE_COLUMNS), np.float32)
     for stage in range(2 * _STAGES):
         for column in range(FRAMES):
-            weights[stage, column] = _STAGES_OF_BOTH_SIDES[stage, column] / totals[column]
-    shares = np.dot(weights, votes.T).ravel()
+            weights[column, stage] = _STAGES_OF_BOTH_SIDES[stage, column] / totals[column]
+    shares = multiply(votes, weights)
     scale = np.float32(np.sqrt(weight / _STAGES) / 2)
-    for entry in range(SIZE):
-        plain = scale * np.sqrt(shares[entry])
-        mirrored = scale * np.sqrt(shares[SIZE + entry])
-        kept[entry] = plain + mirrored
-        reversed_[entry] = plain - mirrored
+    for stage in range(_STAGES):
+        for prototype in range(PROTOTYPES):
+            plain = scale * np.sqrt(shares[prototype, stage])
+            mirrored = scale * np.sqrt(shares[prototype, _STAGES + stage])
+            kept[stage * PROTOTYPES + prototype] = plain + mirrored
+            reversed_[stage * PROTOTYPES + prototype] = plain - mirrored

@@ -1,16 +1,38 @@
-"""The default detector's running state over one tracklet."""
+"""The default detector's running state over one tracklet: it has the search's candidates judged and measured.
+
+The search's `start` and `end` count the ticks at which the network speaks. An action's `first` and `stop` count those
+that it speaks of, which are the observer's `lag` earlier.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kinelex._util.jit import kernel
+from kinelex._util.numerics import copy_into, count_true
+from kinelex._util.structs import Struct
 from kinelex.core.arrays import Bools, Floats
+from kinelex.models.detector import viterbi
 from kinelex.models.detector.constants import PHASES
-from kinelex.models.detector.observer import Observer
-from kinelex.models.detector.verdict import Judge
+from kinelex.models.detector.observer import Observer, observe, restart_observer
+from kinelex.models.detector.swing import SwingFollower, follow_swing, restart_swing
+from kinelex.models.detector.verdict import Judge, unchecked, verdict
 from kinelex.models.detector.viterbi import UNDER_WAY, PhaseViterbi
-from kinelex.models.stream import Detection
+from kinelex.models.form.extent import measure_extent
+from kinelex.models.form.model import Form
+
+_REST = 4 * PHASES  # ticks of background that follow a tracklet, in which the search ends all that is under way
+
+
+class Action(NamedTuple):
+    target: int  # its class, or -1 for none
+    first: int
+    stop: int  # exclusive
+    score: float
+
+
+NO_ACTION = Action(-1, 0, 0, 0.0)
 
 
 class Admission(NamedTuple):
@@ -22,139 +44,199 @@ class Admission(NamedTuple):
     exhaustive: bool
 
 
-class PhaseDecoder:
-    """Has the search's candidates judged.
+class PhaseDecoder(Struct):
+    """See `decode_tick`. With no `ticks` it starts afresh."""
 
-    The search's `start` and `end` count the ticks at which the network speaks. A detection's `first` and `stop` count
-    those that it speaks of, which are `lag` earlier.
-    """
+    def __init__(
+        self, observer: Observer, swing: SwingFollower, search: PhaseViterbi, judge: Judge, admission: Admission,
+        form: Form, rate: float,
+    ) -> None:  # fmt: skip
+        self.observer = observer
+        self.swing = swing
+        self.search = search
+        self.judge = judge
+        self.admission = admission
+        self.cleaning = form.cleaning
+        self.reaches = form.reaches
+        self.measurable = form.reaches.weights.sum(axis=1) > 0
+        self.evidence = round(judge.constants.evidence * rate)  # ticks
+        self.closing_ticks = observer.lag + _REST  # that must follow a tracklet's last, for all of it to be settled
 
-    def __init__(self, observer: Observer, search: PhaseViterbi, judge: Judge, admission: Admission) -> None:
-        self._observer = observer
-        self._search = search
-        self._judge = judge
-        self._admission = admission
-        # Two rings, by tick.
-        self._frames = np.zeros((search.memory, len(judge.layout.skeleton), judge.layout.dims), np.float32)
-        self._probabilities = np.zeros((search.memory, 1 + len(judge.states) * PHASES), np.float32)
-        self._ticks = self._reported = 0
-        self._unseen = 0  # how many of the latest ticks show nobody
-        self._confirmed: Detection | None = None  # the state under way, once it is sure to become an event
-        self._doubted = 0  # a state is judged only on what came after this, since it was found wanting before
+        # Rings, by tick.
+        memory = search.constants.memory
+        self.frames = np.zeros((max(memory, form.reaches.memory), *observer.joints.shape[1:]), np.float32)
+        self.seen = np.zeros(self.frames.shape[:2], np.bool_)
+        self.probabilities = np.zeros((memory, len(observer.recent)), np.float32)
 
-    def advance(self, frames: Floats, seen: Bools) -> list[Detection]:
-        self._ticks += len(frames)
-        self._unseen = 0 if seen[-1, 0] else _unseen_since(seen, self._unseen)
-        return self._decode(frames, *self._observer.advance(frames, seen))
-
-    def finish(self) -> list[Detection]:
-        last = self._frames[[(self._ticks - 1) % len(self._frames)]]
-        detections = self._decode(last.repeat(self._observer.lag, axis=0), *self._observer.finish())
-        self._search.wind_up()
-        rest = np.eye(1, self._probabilities.shape[1], dtype=np.float32).repeat(4 * PHASES, axis=0)
-        detections += self._decode(last.repeat(len(rest), axis=0), rest, np.zeros(len(rest)))
-        return [self._in_sight(detection) for detection in detections]
-
-    def current(self) -> Detection | None:
-        thresholds, reported, *_ = self._admission
-        if self._confirmed:
-            return self._confirmed._replace(stop=self._ticks) if reported[self._confirmed.target] else None
-        target, start, end = self._search.under_way()
-        if target < 0 or self._judge.states[target]:
-            return None
-        beliefs = _beliefs(self._probabilities, start, end, self._search.tick)
-        target = int((beliefs * ~self._judge.states).argmax())
-        first, stop = self._bounds(start, end)
-        stop = self._ticks if end == self._search.tick else stop
-        shown = first < stop and beliefs[target] > max(self._judge.constants.shown, 2 * thresholds[target] - 1)
-        return Detection(target, first, stop, float(beliefs[target])) if shown and reported[target] else None
-
-    def scores(self) -> Floats:
-        now = self._search.tick
-        return _beliefs(self._probabilities, now - 1, now, now)
-
-    def _decode(self, frames: Floats, probabilities: Floats, steps: Floats) -> list[Detection]:
-        detections = []
-        while True:
-            before = self._search.tick
-            place = before % len(self._frames)
-            target, start, end = self._search.advance(probabilities[: len(self._frames) - place], steps)
-            taken = self._search.tick - before
-            self._frames[place : place + taken] = frames[:taken]
-            self._probabilities[place : place + taken] = probabilities[:taken]
-            if end == UNDER_WAY:
-                self._consider(target, start)
-            elif target >= 0:
-                detections += self._settle(target, start, end)
-            if taken == len(frames):
-                return detections
-            frames, probabilities, steps = frames[taken:], probabilities[taken:], steps[taken:]
-
-    def _consider(self, target: int, start: int) -> None:
-        """A state is judged while it lasts, so that whoever listens can act on its start."""
-        self._confirmed = self._admitted(target, max(start, self._doubted), self._search.tick)
-        if self._confirmed:
-            self._search.confirm()
-        else:
-            self._doubted = self._search.tick - round(self._judge.constants.evidence * self._judge.rate)
-
-    def _settle(self, target: int, start: int, end: int) -> list[Detection]:
-        """What a candidate turns out to be: one action, or nothing."""
-        now = self._search.tick
-        if found := self._confirmed:
-            stop = max(self._bounds(start, end)[1], found.first + 1)
-            belief = 0.0 if self._admission.checked[target] else _beliefs(self._probabilities, start, end, now)[target]
-            found = Detection(found.target, found.first, stop, max(found.score, self._judge.unchecked(belief)), now - 1)
-        elif self._admission.exhaustive or not self._judge.states[target]:
-            found = self._admitted(target, start, end)
-        elif start >= self._reported:  # or else it is another reading of time that has its event already
-            found = self._admitted(target, max(start, self._doubted), end)
-        self._confirmed = None
-        self._search.settle(end, accepted=found is not None)
-        if found is None:
-            return []
-        self._reported = int(found.stop)
-        return [found] if self._admission.reported[found.target] else []
-
-    def _admitted(self, target: int, start: int, end: int) -> Detection | None:
-        thresholds, _, checked, exhaustive = self._admission
-        now = self._search.tick
-        first, stop = self._bounds(start, end)
-        if first >= stop:
-            return None
-        beliefs = _beliefs(self._probabilities, start, end, now)
-        score = self._judge.unchecked(beliefs[target])
-        # Of a very long gesture the start is forgotten, and only the network can vouch for it.
-        if checked[target] and first >= now - len(self._frames):
-            edge = int(stop - first > 2 * PHASES)  # the outermost ticks often belong to what came before or after
-            frames = self._frames.take(np.arange(first + edge, stop - edge), axis=0, mode="wrap")
-            target, score = self._judge.verdict(frames, target, beliefs)
-        passes = thresholds[target] < 1 if exhaustive else thresholds[target] < score
-        return Detection(target, first, stop, score, now - 1) if passes else None
-
-    def _in_sight(self, detection: Detection) -> Detection:
-        """A state that was waiting for somebody to come back ends when they were last seen."""
-        if self._admission.exhaustive or not self._judge.states[detection.target]:
-            return detection
-        return detection._replace(stop=max(min(detection.stop, self._ticks - self._unseen), detection.first + 1))
-
-    def _bounds(self, start: int, end: int) -> tuple[int, int]:
-        """The `first` and `stop` of a candidate. Where there is always a label, it begins as the last one ended."""
-        lag = self._observer.lag
-        first = self._reported if self._admission.exhaustive else max(start - lag, self._reported)
-        return first, min(end - lag, self._ticks)
-
-
-def _unseen_since(seen: Bools, before: int) -> int:
-    """How many of the latest ticks show nobody, given that count `before` this block."""
-    present = np.flatnonzero(seen.any(axis=1))
-    return len(seen) - 1 - int(present[-1]) if len(present) else before + len(seen)
+        self.ticks = 0
+        self.sighted = 0  # the tick after the last one that showed somebody
+        self.reported = 0  # the stop of the last action
+        self.confirmed = NO_ACTION  # the state under way, once it is sure to become an event
+        self.doubted = 0  # a state is judged only on what came after this, since it was found wanting before
+        super().__init__()
 
 
 @kernel
-def _beliefs(ring: Floats, start: int, end: int, now: int) -> Floats:
+def decode_tick(decoder: PhaseDecoder, frames: Floats, seen: Bools, tick: int) -> Action:
+    """Take one of these ticks, or beyond the last one of the `closing_ticks`. Gives the action that it settles."""
+    search = decoder.search
+    closing = tick - len(frames)
+    if closing < 0:
+        _remember(decoder, frames[tick], seen[tick])
+    probabilities = decoder.probabilities[search.tick % len(decoder.probabilities)]
+    step = 0.0
+    if closing < decoder.observer.lag:
+        copy_into(probabilities, observe(decoder.observer, frames, seen, tick))
+        step = follow_swing(decoder.swing, decoder.observer.joints[0], probabilities)
+    else:
+        viterbi.wind_up(search)
+        probabilities.fill(0)
+        probabilities[0] = 1
+
+    target, start, end = viterbi.advance(search, probabilities, step)
+    action = NO_ACTION if target < 0 else _decide(decoder, target, start, end)
+    if action.target < 0 or not decoder.admission.reported[action.target]:
+        return NO_ACTION
+    return action if closing < 0 else _in_sight(decoder, action)
+
+
+@kernel
+def action_extent(decoder: PhaseDecoder, action: Action) -> float:
+    """Of one that has just been settled; NaN if it has none."""
+    stop = min(action.stop, decoder.ticks)
+    # Its end alone may hold none of the movement.
+    if not (decoder.measurable[action.target] and decoder.ticks - decoder.reaches.memory <= action.first < stop):
+        return np.nan
+    frames = _recalled(decoder.frames, action.first, stop)
+    seen = _recalled(decoder.seen, action.first, stop)
+    return measure_extent(frames, seen, decoder.cleaning, decoder.reaches, action.target)
+
+
+@kernel
+def action_under_way(decoder: PhaseDecoder) -> Action:
+    thresholds, reported, _, _ = decoder.admission
+    states = decoder.judge.states
+    confirmed = decoder.confirmed
+    if not decoder.ticks:
+        return NO_ACTION
+    if confirmed.target >= 0:
+        so_far = Action(confirmed.target, confirmed.first, decoder.ticks, confirmed.score)
+        return so_far if reported[confirmed.target] else NO_ACTION
+    target, start, end = viterbi.under_way(decoder.search)
+    if target < 0 or states[target]:
+        return NO_ACTION
+    beliefs = _beliefs(decoder, start, end)
+    for other in range(len(beliefs)):
+        target = other if beliefs[other] > beliefs[target] and not states[other] else target
+    first, stop = _bounds(decoder, start, end)
+    stop = decoder.ticks if end == decoder.search.tick else stop
+    shown = first < stop and beliefs[target] > max(decoder.judge.constants.shown, 2 * thresholds[target] - 1)
+    return Action(target, first, stop, beliefs[target]) if shown and reported[target] else NO_ACTION
+
+
+@kernel
+def latest_scores(decoder: PhaseDecoder) -> Floats:
+    """For each class, from 0 to 1, how much the latest movement looks like it."""
+    now = decoder.search.tick
+    return _beliefs(decoder, now - 1, now) if decoder.ticks else np.zeros(len(decoder.measurable))
+
+
+@kernel
+def _remember(decoder: PhaseDecoder, frame: Floats, seen: Bools) -> None:
+    if not decoder.ticks:
+        restart_observer(decoder.observer)
+        restart_swing(decoder.swing)
+        viterbi.restart(decoder.search)
+        decoder.sighted = decoder.reported = decoder.doubted = 0
+        decoder.confirmed = NO_ACTION
+    place = decoder.ticks % len(decoder.frames)
+    copy_into(decoder.frames[place], frame)
+    copy_into(decoder.seen[place], seen)
+    decoder.ticks += 1
+    if count_true(seen):
+        decoder.sighted = decoder.ticks
+
+
+@kernel
+def _recalled(ring: NDArray[np.generic], first: int, stop: int) -> NDArray[np.generic]:
+    ticks = np.empty((stop - first, *ring.shape[1:]), ring.dtype)
+    for tick in range(first, stop):
+        copy_into(ticks[tick - first], ring[tick % len(ring)])
+    return ticks
+
+
+@kernel
+def _decide(decoder: PhaseDecoder, target: int, start: int, end: int) -> Action:
+    """What a candidate turns out to be: one action, or nothing yet."""
+    search = decoder.search
+    if end == UNDER_WAY:  # a state is judged while it lasts, so that whoever listens can act on its start
+        decoder.confirmed = _admitted(decoder, target, max(start, decoder.doubted), search.tick)
+        if decoder.confirmed.target >= 0:
+            viterbi.confirm(search)
+        else:
+            decoder.doubted = search.tick - decoder.evidence
+        return NO_ACTION
+
+    action = NO_ACTION
+    if decoder.confirmed.target >= 0:
+        action = _completed(decoder, target, start, end)
+    elif decoder.admission.exhaustive or not decoder.judge.states[target]:
+        action = _admitted(decoder, target, start, end)
+    elif start >= decoder.reported:  # or else it is another reading of time that has its event already
+        action = _admitted(decoder, target, max(start, decoder.doubted), end)
+    decoder.confirmed = NO_ACTION
+    viterbi.settle(search, end, action.target >= 0)
+    if action.target >= 0:
+        decoder.reported = action.stop
+    return action
+
+
+@kernel
+def _completed(decoder: PhaseDecoder, target: int, start: int, end: int) -> Action:
+    """The confirmed state, now that it has ended."""
+    confirmed = decoder.confirmed
+    stop = max(_bounds(decoder, start, end)[1], confirmed.first + 1)
+    belief = 0.0 if decoder.admission.checked[target] else _beliefs(decoder, start, end)[target]
+    return Action(confirmed.target, confirmed.first, stop, max(confirmed.score, unchecked(decoder.judge, belief)))
+
+
+@kernel
+def _admitted(decoder: PhaseDecoder, target: int, start: int, end: int) -> Action:
+    thresholds, _, checked, exhaustive = decoder.admission
+    first, stop = _bounds(decoder, start, end)
+    if first >= stop:
+        return NO_ACTION
+    beliefs = _beliefs(decoder, start, end)
+    score = unchecked(decoder.judge, beliefs[target])
+    # Of a very long gesture the start is forgotten, and only the network can vouch for it.
+    if checked[target] and first >= decoder.search.tick - len(decoder.probabilities):
+        edge = int(stop - first > 2 * PHASES)  # the outermost ticks often belong to what came before or after
+        target, score = verdict(decoder.judge, _recalled(decoder.frames, first + edge, stop - edge), target, beliefs)
+    passes = thresholds[target] < 1 if exhaustive else thresholds[target] < score
+    return Action(target, first, stop, score) if passes else NO_ACTION
+
+
+@kernel
+def _in_sight(decoder: PhaseDecoder, action: Action) -> Action:
+    """A state that was waiting for somebody to come back ends when they were last seen."""
+    if decoder.admission.exhaustive or not decoder.judge.states[action.target]:
+        return action
+    return Action(action.target, action.first, max(min(action.stop, decoder.sighted), action.first + 1), action.score)
+
+
+@kernel
+def _bounds(decoder: PhaseDecoder, start: int, end: int) -> tuple[int, int]:
+    """The `first` and `stop` of a candidate. Where there is always a label, it begins as the last one ended."""
+    lag = decoder.observer.lag
+    first = decoder.reported if decoder.admission.exhaustive else max(start - lag, decoder.reported)
+    return first, min(end - lag, decoder.ticks)
+
+
+@kernel
+def _beliefs(decoder: PhaseDecoder, start: int, end: int) -> Floats:
     """Each class's mean probability in the ticks that the ring holds. Later ones have seen more, and count more."""
-    start = min(max(start, now - len(ring)), end - 1)
+    ring = decoder.probabilities
+    start = min(max(start, decoder.search.tick - len(ring)), end - 1)
     beliefs = np.zeros(ring.shape[1] // PHASES)
     for tick in range(start, end):
         row = ring[tick % len(ring)]

@@ -6,36 +6,35 @@ from typing import Annotated, Any
 import numpy as np
 
 from kinelex._util.settings import Between
-from kinelex._util.threads import parts
 from kinelex.core.arrays import Bools, Floats
 from kinelex.core.recording import Recording
+from kinelex.core.skeleton import Skeleton
 from kinelex.models.detector.constants import PHASES, SearchConstants, SwingConstants, VerdictConstants
 from kinelex.models.detector.decoder import Admission, PhaseDecoder
 from kinelex.models.detector.network import MinGRU
-from kinelex.models.detector.observer import Features, Observer
+from kinelex.models.detector.observer import Features, Observer, observe_tracklet
+from kinelex.models.detector.step import DetectorStream, StreamState
 from kinelex.models.detector.swing import SwingFollower
 from kinelex.models.detector.verdict import Judge
 from kinelex.models.detector.viterbi import PhaseViterbi, Prices
-from kinelex.models.form.decoder import MeasuringDecoder
 from kinelex.models.form.model import Comparison, Form
 from kinelex.models.recognizer.model import RecognizerModel
 from kinelex.models.stream import (
     GESTURE,
     STATE,
-    Decoder,
     Only,
     Sensitivity,
+    Stream,
     StreamModel,
     expected,
     thresholds,
 )
 from kinelex.preprocess.postures import Normalisation, OnlineNormalizer
-from kinelex.preprocess.resampling import Tracklet
+from kinelex.preprocess.resampling import CausalResampler, Tracklet
 
 LateLookahead = Annotated[float, Between(0.3, 10)]  # the network's lag, and a tick to see that an action is over
 
 _FORBIDDEN = -1000.0  # nats a tick
-_BLOCK = 4096  # ticks
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,18 +63,26 @@ class DetectorModel(StreamModel):
 
     tunable = ("sensitivity", "lookahead", "only")
 
-    def new_decoder(self) -> Decoder:
+    def new_stream(self, skeleton: Skeleton, up: str | None, person: Any) -> Stream:
+        return DetectorStream(self, skeleton, up, person, self.new_state())
+
+    def new_state(self) -> StreamState:
+        """All that the kernels of one stream work on, before its first frame."""
         limits = thresholds(self.sensitivity, self.labels)
         reported = expected(self.only, self.labels)
-        favoured = None if self.only is None or self.exhaustive else reported
+        favoured = reported & (self.only is not None and not self.exhaustive)
+        coordinates = len(self.layout.skeleton) * self.layout.dims
         wait = max(0, round(self.lookahead * self.rate) - self.lag - 1)
-        search = PhaseViterbi(self.prices(limits), self.search, wait, round(self.search.patience * self.rate))
-        judge = Judge(
-            self.recognizer, self.layout, self.rate, self.states, self.durations, self.familiar, favoured, self.verdict
+        decoder = PhaseDecoder(
+            self._new_observer(favoured),
+            SwingFollower(self.swing, coordinates, self.rate, self.lag, needed=bool(self.swinging.any())),
+            PhaseViterbi(self.prices(limits), self.search, wait, round(self.search.patience * self.rate)),
+            Judge(self.recognizer, self.rate, self.states, self.durations, self.familiar, favoured, self.verdict),
+            Admission(limits, reported, self.checked, self.exhaustive),
+            self.form,
+            self.rate,
         )
-        observer = self._new_observer(favoured, follow_swing=bool(self.swinging.any()))
-        decoder = PhaseDecoder(observer, search, judge, Admission(limits, reported, self.checked, self.exhaustive))
-        return MeasuringDecoder(decoder, self.form, self.layout)
+        return StreamState(CausalResampler(self.layout, self.rate, block=1), decoder)
 
     @property
     def kinds(self) -> dict[Any, str]:
@@ -85,11 +92,8 @@ class DetectorModel(StreamModel):
 
     def tick_probabilities(self, tracklet: Tracklet) -> Floats:
         """The network's, of the tick that it speaks of."""
-        observer = self._new_observer(None, follow_swing=False)
-        blocks = parts(len(tracklet.frames), _BLOCK)
-        observed = [observer.advance(tracklet.frames[block], tracklet.seen[block]) for block in blocks]
-        outputs = np.concatenate([probabilities for probabilities, _ in [*observed, observer.finish()]])[self.lag :]
-        classes = outputs[:, 1:].reshape(len(outputs), -1, PHASES).sum(axis=2)
+        observer = self._new_observer(favoured=np.zeros_like(self.states))
+        classes = observe_tracklet(observer, tracklet.frames, tracklet.seen)
         return np.asarray(classes / classes.sum(axis=1, keepdims=True) if self.exhaustive else classes.clip(0, 1))
 
     def compare(self, clip: Recording, label: Any) -> Comparison:
@@ -121,10 +125,9 @@ class DetectorModel(StreamModel):
         durations[self.states | self.swinging, 1] = np.inf  # these take as long as they like
         return Prices(gains, self.states, entry, leaving, reversal, haste, durations)
 
-    def _new_observer(self, expected: Bools | None, follow_swing: bool) -> Observer:
+    def _new_observer(self, favoured: Bools) -> Observer:
         normalizer = OnlineNormalizer(self.layout, self.normalisation, self.rate)
-        coordinates = len(self.layout.skeleton) * self.layout.dims
-        swing = SwingFollower(self.swing, coordinates, self.rate, self.lag) if follow_swing else None
+        joints = len(self.layout.skeleton)
         # Bodies hide each other, but a lone one that vanishes has usually stopped, as a hand that is lowered has.
         outlasting = self.states & (self.exhaustive or self.layout.skeleton.bodies > 1)
-        return Observer(normalizer, self.features, self.network, self.lag, swing, outlasting, expected, self.verdict)
+        return Observer(normalizer, self.features, self.network, self.lag, joints, outlasting, favoured, self.verdict)

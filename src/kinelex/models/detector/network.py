@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinelex._util.jit import kernel
+from kinelex._util.numerics import highest
 from kinelex.core.arrays import Floats
 
 
@@ -23,39 +24,35 @@ class MinGRU(NamedTuple):
     output_weights: Floats  # (width + 1, states)
 
     def start(self) -> Floats:
-        """(layers, width): the hidden state that `forward` carries from one block to the next."""
+        """(layers, width): the hidden state that `forward` carries from one tick to the next."""
         return np.zeros_like(self.mixing_weights[:, 0])
-
-    def forward(self, features: Floats, hidden: Floats) -> Floats:
-        """From (ticks, bodies, features), (ticks, states) probabilities. Blocks of any size agree to the last bit."""
-        return _forward(features, hidden, *self)
 
 
 @kernel
-def _forward(features: Floats, hidden: Floats, entering: Floats, gating: Floats, mixing: Floats, out: Floats) -> Floats:
+def forward(network: MinGRU, features: Floats, hidden: Floats) -> Floats:
+    """From one tick's (bodies, features), its (states,) probabilities."""
+    entering, gating, mixing, out = network
     layers, width = hidden.shape
-    probabilities = np.empty((len(features), out.shape[1]), np.float32)
-    path = np.empty(width, np.float32)
-    mixed = np.empty_like(path)
+    path = np.zeros(width, np.float32)
+    mixed = np.empty(width, np.float32)
     drive = np.empty(2 * width, np.float32)
-    for tick in range(len(features)):
-        path[:] = 0
-        for body in range(features.shape[1]):
-            _affine(features[tick, body], entering, mixed)
-            for unit in range(width):
-                path[unit] = max(path[unit], mixed[unit])
-        for layer in range(layers):
-            held = hidden[layer]
-            _affine(path, gating[layer], drive)
-            remember(held, drive)
-            for unit in range(width):
-                held[unit] = held[unit] if held[unit] > np.float32(1e-12) else np.float32(0)  # subnormals are slow
-            _affine(held, mixing[layer], mixed)
-            for unit in range(width):
-                path[unit] += mixed[unit]
-        _rectify(path)
-        _affine(path, out, probabilities[tick])
-        _softmax(probabilities[tick])
+    for body in range(len(features)):
+        _affine(features[body], entering, mixed)
+        for unit in range(width):
+            path[unit] = max(path[unit], mixed[unit])
+    for layer in range(layers):
+        held = hidden[layer]
+        _affine(path, gating[layer], drive)
+        remember(held, drive)
+        for unit in range(width):
+            held[unit] = held[unit] if held[unit] > np.float32(1e-12) else np.float32(0)  # subnormals are slow
+        _affine(held, mixing[layer], mixed)
+        for unit in range(width):
+            path[unit] += mixed[unit]
+    _rectify(path)
+    probabilities = np.empty(out.shape[1], np.float32)
+    _affine(path, out, probabilities)
+    _softmax(probabilities)
     return probabilities
 
 
@@ -97,10 +94,10 @@ def _rectify(values: Floats) -> None:
 
 @kernel
 def _softmax(row: Floats) -> None:
-    highest = row.max()
+    greatest = row[highest(row)]
     total = np.float32(0)
     for state in range(len(row)):
-        row[state] = np.exp(max(row[state] - highest, np.float32(-30)))
+        row[state] = np.exp(max(row[state] - greatest, np.float32(-30)))
         total += row[state]
     for state in range(len(row)):
         row[state] /= total

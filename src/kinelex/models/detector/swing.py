@@ -5,113 +5,129 @@ from the side turns round elsewhere, and all that stays the same is that the mov
 leading principal component of the last seconds (Oja's rule), and the network says which way along it is out.
 """
 
-from typing import Any
-
 import numpy as np
 
 from kinelex._util.jit import kernel
+from kinelex._util.structs import Struct
 from kinelex.core.arrays import Floats
 from kinelex.models.detector.constants import PHASES, SwingConstants
 
-# The state: rows of one number for each coordinate, and then single numbers.
-_POSE, _CENTRE, _SLOW_CENTRE, _DIRECTION, _ROWS = range(5)
-_TICKS, _VARIANCE, _DEPTH, _AMPLITUDE, _BEGUN, _SCALARS = range(6)
 
+class SwingFollower(Struct):
+    """Follows one tracklet, if it is `needed`. Like the network, it speaks of each tick `lag` ticks later."""
 
-class SwingFollower:
-    """Follows one tracklet, in blocks of any size. Like the network, it speaks of each tick `lag` ticks later."""
-
-    def __init__(self, constants: SwingConstants, coordinates: int, rate: float, lag: int) -> None:
+    def __init__(self, constants: SwingConstants, coordinates: int, rate: float, lag: int, needed: bool = True) -> None:
         blur = np.exp(-0.5 * (np.arange(-lag, lag + 1) / (constants.smoothing * rate)) ** 2)
-        state = (np.zeros((len(blur), coordinates)), np.zeros((_ROWS, coordinates)), np.zeros(_SCALARS))
-        self._arguments = (blur / blur.sum(), state, tuple(constants), rate)
-
-    def steps(self, joints: Floats, probabilities: Floats) -> Floats:
-        """(ticks,): the step outwards, or back if it is negative, as a share of the recent amplitude."""
-        return _steps(joints, probabilities, *self._arguments)
-
-
-@kernel
-def _steps(joints: Floats, probabilities: Floats, blur: Floats, state: Any, plain: Any, rate: float) -> Floats:
-    constants = SwingConstants(*plain)
-    recent, rows, scalars = state
-    pose = np.empty(rows.shape[1])
-    steps = np.zeros(len(joints))
-    # The first tick of all is left out: it had no frame before it by which a glitch could be told.
-    first = 0 if scalars[_BEGUN] else 1
-    scalars[_BEGUN] = 1
-    for tick in range(first, len(joints)):
-        _smooth(joints[tick], recent, int(scalars[_TICKS]), blur, pose)
-        scalars[_TICKS] += 1
-        steps[tick] = _step(pose, rows, scalars, constants, rate)
-        _turn(_depth(probabilities[tick], constants.outer_depth), rows, scalars, constants, rate)
-    return steps
+        self.blur = blur / blur.sum()
+        self.constants = constants
+        self.rate = float(rate)
+        self.needed = needed
+        self.ticks = -1  # the first of all is left out: it had no frame before it by which a glitch could be told
+        self.recent = np.zeros((len(blur), coordinates))  # a ring, by tick
+        self.pose = np.zeros(coordinates)
+        self.centre = np.zeros(coordinates)
+        self.slow_centre = np.zeros(coordinates)
+        self.direction = np.zeros(coordinates)
+        self.variance = 0.0
+        self.depth = 0.0
+        self.amplitude = 0.0
+        super().__init__()
 
 
 @kernel
-def _smooth(joints: Floats, recent: Floats, tick: int, blur: Floats, pose: Floats) -> None:
-    """Put a tick into the ring `recent`, and write the ring's weighted mean to `pose`."""
+def restart_swing(swing: SwingFollower) -> None:
+    swing.ticks = -1
+    swing.variance = swing.depth = swing.amplitude = 0.0
+    for values in (swing.pose, swing.centre, swing.slow_centre, swing.direction):
+        values.fill(0)
+
+
+@kernel
+def follow_swing(swing: SwingFollower, joints: Floats, probabilities: Floats) -> float:
+    """This tick's step outwards, or back if it is negative, as a share of the recent amplitude."""
+    swing.ticks += 1
+    if not (swing.needed and swing.ticks):
+        return 0.0
+    step = _step(swing, _smoothed(swing, joints))
+    _turn(swing, _depth(probabilities, swing.constants.outer_depth))
+    return step
+
+
+@kernel
+def _smoothed(swing: SwingFollower, joints: Floats) -> Floats:
+    """Put a tick into the ring, and give the ring's weighted mean."""
+    recent = swing.recent
+    tick = swing.ticks - 1
     newest = recent[tick % len(recent)]
-    for column, value in enumerate(joints.ravel()):
-        newest[column] = 0 if np.isnan(value) else value / np.sqrt(len(joints))
-    pose[:] = 0
-    for age, weight in enumerate(blur):
+    values = joints.ravel()
+    for column in range(len(values)):
+        newest[column] = 0 if np.isnan(values[column]) else values[column] / np.sqrt(len(joints))
+    pose = np.zeros(len(values))
+    for age in range(len(recent)):
+        weight = swing.blur[age]
         row = recent[max(tick - age, 0) % len(recent)]
         for column in range(len(pose)):
             pose[column] += weight * row[column]
+    return pose
 
 
 @kernel
-def _step(pose: Floats, rows: Floats, scalars: Floats, constants: SwingConstants, rate: float) -> float:
+def _step(swing: SwingFollower, pose: Floats) -> float:
     """Move on to `pose`, and measure that step along the direction as it was."""
-    quick = _share(constants.centre_memory, rate, scalars)
-    slow = _share(constants.direction_memory, rate, scalars)
+    constants = swing.constants
+    quick = _share(swing, constants.centre_memory)
+    slow = _share(swing, constants.direction_memory)
     step = offset = 0.0
     length = 1e-30
-    for column, value in enumerate(pose):
-        direction = rows[_DIRECTION, column]
-        rows[_CENTRE, column] += quick * (value - rows[_CENTRE, column])
-        rows[_SLOW_CENTRE, column] += slow * (value - rows[_SLOW_CENTRE, column])
-        step += direction * (value - rows[_POSE, column])
-        offset += direction * (value - rows[_SLOW_CENTRE, column])
+    for column in range(len(pose)):
+        value = pose[column]
+        direction = swing.direction[column]
+        swing.centre[column] += quick * (value - swing.centre[column])
+        swing.slow_centre[column] += slow * (value - swing.slow_centre[column])
+        step += direction * (value - swing.pose[column])
+        offset += direction * (value - swing.slow_centre[column])
         length += direction * direction
-        rows[_POSE, column] = value
+        swing.pose[column] = value
     length = np.sqrt(length)
-    share = _share(constants.amplitude_memory, rate, scalars)
-    scalars[_AMPLITUDE] += share * (abs(offset) / length - scalars[_AMPLITUDE])
-    return float(step / length / (scalars[_AMPLITUDE] + constants.least_amplitude))
+    swing.amplitude += _share(swing, constants.amplitude_memory) * (abs(offset) / length - swing.amplitude)
+    return float(step / length / (swing.amplitude + constants.least_amplitude))
 
 
 @kernel
-def _turn(depth: float, rows: Floats, scalars: Floats, constants: SwingConstants, rate: float) -> None:
+def _turn(swing: SwingFollower, depth: float) -> None:
     """Turn the direction towards the pose's offset from its centre, or away if the pose is on the near side."""
+    constants = swing.constants
+    pose = swing.pose
+    centre = swing.centre
+    direction = swing.direction
     squared = along = 0.0
     length = 1e-30
-    for column, direction in enumerate(rows[_DIRECTION]):
-        offset = rows[_POSE, column] - rows[_CENTRE, column]
+    for column in range(len(pose)):
+        offset = pose[column] - centre[column]
         squared += offset * offset
-        along += offset * direction
-        length += direction * direction
-    share = _share(constants.direction_memory, rate, scalars)
-    scalars[_VARIANCE] += share * (squared - scalars[_VARIANCE])
-    scalars[_DEPTH] += _share(constants.centre_memory, rate, scalars) * (depth - scalars[_DEPTH])
+        along += offset * direction[column]
+        length += direction[column] * direction[column]
+    share = _share(swing, constants.direction_memory)
+    swing.variance += share * (squared - swing.variance)
+    swing.depth += _share(swing, constants.centre_memory) * (depth - swing.depth)
     # An offset counts in standard deviations, and only so many: one glitch of the tracker must not take over.
-    scale = 1 / np.sqrt(max(scalars[_VARIANCE], squared / constants.extreme**2) + 1e-9)
-    pull = scale * (scale * along / np.sqrt(length) + constants.guidance * (depth - scalars[_DEPTH]))
-    for column, direction in enumerate(rows[_DIRECTION]):
-        rows[_DIRECTION, column] += share * (pull * (rows[_POSE, column] - rows[_CENTRE, column]) - direction)
+    scale = 1 / np.sqrt(max(swing.variance, squared / constants.extreme**2) + 1e-9)
+    pull = scale * (scale * along / np.sqrt(length) + constants.guidance * (depth - swing.depth))
+    for column in range(len(pose)):
+        direction[column] += share * (pull * (pose[column] - centre[column]) - direction[column])
 
 
 @kernel
 def _depth(probabilities: Floats, outer: float) -> float:
     """From 0 where the network is sure of background, to 1 where it is sure of an action's middle."""
     depth = 0.0
-    for state, probability in enumerate(probabilities[1:]):
-        depth += probability if 0 < state % PHASES < PHASES - 1 else outer * probability
+    for state in range(len(probabilities) - 1):
+        weight = 1.0 if 0 < state % PHASES < PHASES - 1 else outer
+        depth += weight * probabilities[1 + state]
     return depth
 
 
 @kernel
-def _share(seconds: float, rate: float, scalars: Floats) -> float:
+def _share(swing: SwingFollower, seconds: float) -> float:
     """The newest tick's weight in a running mean over `seconds`, or over all ticks while there are fewer."""
-    return float(1 / min(scalars[_TICKS], seconds * rate))
+    return float(1 / min(swing.ticks, seconds * swing.rate))

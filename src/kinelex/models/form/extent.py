@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kinelex._util.jit import kernel
-from kinelex.core.arrays import Floats, Ints
-from kinelex.models.form.repetition import ascending
+from kinelex._util.numerics import ascending
+from kinelex.core.arrays import Bools, Floats, Ints
+from kinelex.models.form.repetition import Cleaning, cleaned
 from kinelex.preprocess.normalisation import distance
 
 
@@ -22,6 +23,12 @@ class Reaches(NamedTuple):
     root: int
     memory: int = 512  # ticks before its report in which a stream measures an event
     least_weight: float = 0.15  # of the joints that are seen, below which nothing is said
+
+
+@kernel
+def measure_extent(frames: Floats, seen: Bools, cleaning: Cleaning, teachers: Reaches, target: int) -> float:
+    """The `extent_of` one or more ticks, as a repetition of a class."""
+    return extent_of(reaches_of(cleaned(frames, seen, cleaning), teachers.root), teachers, target)
 
 
 @kernel

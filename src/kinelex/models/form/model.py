@@ -8,9 +8,9 @@ from kinelex.core.arrays import Bools, Floats
 from kinelex.core.errors import KinelexError, listing
 from kinelex.core.recording import Recording
 from kinelex.models.form.angles import Angle, Bends, angles_of
-from kinelex.models.form.extent import Reaches, extent_of, reaches_of
+from kinelex.models.form.extent import Reaches, measure_extent
 from kinelex.models.form.likeness import Courses, course_of, likeness_of
-from kinelex.models.form.repetition import Cleaning, Repetition, cleaned, ticks_of
+from kinelex.models.form.repetition import Cleaning, Repetition, ticks_of
 from kinelex.models.stream import StreamModel, check_one_recording
 
 
@@ -45,8 +45,7 @@ class Form:
 
     def extent(self, frames: Floats, seen: Bools, target: int) -> float | None:
         """The extent of one or more ticks as a repetition of a class."""
-        reaches = reaches_of(cleaned(frames, seen, self.cleaning), self.reaches.root)
-        extent = extent_of(reaches, self.reaches, target)
+        extent = measure_extent(frames, seen, self.cleaning, self.reaches, target)
         return None if math.isnan(extent) else extent
 
     def require_teachers(self) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinelex._util.jit import kernel
+from kinelex._util.numerics import ascending
 from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.core.recording import TIME_TOLERANCE, Recording
 from kinelex.core.skeleton import mirror_image
@@ -89,23 +90,6 @@ def cleaned(frames: Floats, seen: Bools, rule: Cleaning) -> Floats:
             for axis in range(dims):
                 positions[tick, joint, axis] /= size
     return positions
-
-
-@kernel
-def ascending(values: Floats) -> Ints:
-    """The indices that sort the values. A Shell sort, which compiles seconds sooner than NumPy's."""
-    order = np.arange(len(values))
-    gap = len(values)
-    while gap > 1:
-        gap = max(1, gap // 3)
-        for start in range(gap, len(values)):
-            moved = order[start]
-            place = start
-            while place >= gap and values[order[place - gap]] > values[moved]:
-                order[place] = order[place - gap]
-                place -= gap
-            order[place] = moved
-    return order
 
 
 @kernel

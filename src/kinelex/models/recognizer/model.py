@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinelex._util.jit import kernel
+from kinelex._util.numerics import highest, project
 from kinelex._util.threads import in_chunks
 from kinelex.core.arrays import Bools, Floats
 from kinelex.core.recording import Recording
@@ -40,6 +41,14 @@ class Calibration(NamedTuple):
     veto: float = 0.5  # the most that is taken off for being implausible
 
 
+class Scoring(NamedTuple):
+    """Those fields of a `RecognizerModel` that turn a signature into its answer."""
+
+    background: Background
+    readout: Floats
+    calibration: Calibration
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class RecognizerModel(Model):
     """A linear readout of each clip's signature.
@@ -58,18 +67,30 @@ class RecognizerModel(Model):
         probabilities, familiarity = self.judge(clips)
         return probabilities, familiarity >= self.calibration.threshold
 
+    @property
+    def scoring(self) -> Scoring:
+        return Scoring(self.background, self.readout, self.calibration)
+
     def judge(self, clips: list[Recording]) -> tuple[Floats, Floats]:
         """(clips, classes) probabilities, and (clips,) familiarity, which unlike them can be low for every class."""
 
         def judge_chunk(chunk: list[Recording]) -> tuple[Floats, Floats]:
-            signatures, amplitudes, shapes = self.signature.describe(self.signature.paths(chunk, self.layout))
-            projections = signatures[:, 0] @ self.background.axes.T
-            lengths, nearest = compare_with_background(projections, self.background.movements)
-            responses = signatures.reshape(len(chunk), -1) @ self.readout.T
-            responses[:, len(self.labels) :] /= lengths[:, None]
-            return calibrated(responses, nearest, amplitudes, shapes, self.calibration)
+            return judge_signatures(*self.signature.describe(self.signature.paths(chunk, self.layout)), self.scoring)
 
         return in_chunks(judge_chunk, clips, CHUNK)
+
+
+@kernel
+def judge_signatures(signatures: Floats, amplitudes: Floats, shapes: Floats, scoring: Scoring) -> tuple[Floats, Floats]:
+    """`RecognizerModel.judge`, from what `Signature.describe` gives."""
+    background, readout, calibration = scoring
+    rows = signatures.reshape(len(signatures), -1)
+    lengths, nearest = compare_with_background(project(rows, background.axes), background.movements)
+    responses = project(rows, readout)
+    for clip in range(len(rows)):
+        for likeness in range(len(readout) // 2, len(readout)):
+            responses[clip, likeness] /= lengths[clip]
+    return calibrated(responses, nearest, amplitudes, shapes, calibration)
 
 
 @kernel
@@ -102,11 +123,13 @@ def calibrated(
     classes = len(calibration.least_amplitude)
     probabilities = np.empty((len(responses), classes))
     familiarity = np.empty(len(responses))
+    evidence = np.empty(classes, np.float32)
     for clip in range(len(responses)):
         scores = responses[clip, :classes]
         likeness = responses[clip, classes:]
-        evidence = scores + np.float32(calibration.likeness_weight) * likeness[:classes]
-        best = int(evidence.argmax())
+        for target in range(classes):
+            evidence[target] = scores[target] + np.float32(calibration.likeness_weight) * likeness[target]
+        best = highest(evidence)
         total = rivals = 0.0
         for target in range(classes):
             probabilities[clip, target] = np.exp(calibration.inverse_temperature * (evidence[target] - evidence[best]))

@@ -12,9 +12,9 @@ from kinelex.core.arrays import Bools, Floats
 from kinelex.hmm.model import HMM
 from kinelex.hmm.network import in_parallel
 from kinelex.hmm.online import OnlineViterbi, Passage, SlidingWindow
+from kinelex.models.decoding import DecodingModel, Detection
 from kinelex.models.stats_calculus.model import Codebook
 from kinelex.models.stats_calculus.ranges import Ranges
-from kinelex.models.stream import Detection, StreamModel
 
 Lag = Annotated[float, Between(0, 600)]
 Penalty = Annotated[float, Between(0, 1000)]
@@ -24,7 +24,7 @@ _shared_network = lru_cache(maxsize=4)(in_parallel)  # all of a model's streams 
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StatsCalculusStreamModel(StreamModel):
+class StatsCalculusStreamModel(DecodingModel):
     """One HMM for each action and one for the background, connected in parallel."""
 
     codebook: Codebook

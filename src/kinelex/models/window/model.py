@@ -10,7 +10,8 @@ from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.core.corpus import shows_somebody
 from kinelex.core.recording import Recording
 from kinelex.models.base import Model
-from kinelex.models.stream import Detection, Lookahead, Sensitivity, StreamModel, thresholds
+from kinelex.models.decoding import DecodingModel, Detection
+from kinelex.models.stream import Lookahead, Sensitivity, thresholds
 from kinelex.preprocess.layout import Layout
 from kinelex.preprocess.postures import Normalisation, OnlineNormalizer, Postures
 
@@ -31,7 +32,7 @@ class ForeignModel(Model):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class WindowModel(StreamModel):
+class WindowModel(DecodingModel):
     """Asks `classifier` about the latest windows, every `stride` seconds."""
 
     normalisation: Normalisation
