@@ -1,6 +1,7 @@
 from . import datasets as datasets
 from . import descriptors as descriptors
 from . import evaluation as evaluation
+from . import export as export
 from . import io as io
 from . import plot as plot
 from . import project as project

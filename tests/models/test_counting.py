@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import kinelex as kx
 from kinelex.datasets import simulated
 from kinelex.models.detector.constants import SwingConstants
-from kinelex.models.detector.swing import SwingFollower
+from kinelex.models.detector.swing import SwingFollower, follow_swing
 
 
 @pytest.fixture(scope="module")
@@ -119,7 +119,8 @@ def test_the_swing_is_the_speed_along_the_movement_in_any_direction_and_size(see
     joints = (size * depth[:, None, None] * direction).astype(np.float32)
     # The network says only whether the body is out or back, and as late as the swing does.
     probabilities = np.eye(5, dtype=np.float32)[np.where(np.roll(depth, lag) > 0, 2, 1)]
-    steps = SwingFollower(SwingConstants(), direction.size, rate, lag).steps(joints, probabilities)
+    swing = SwingFollower(SwingConstants(), direction.size, rate, lag)
+    steps = np.array([follow_swing(swing, *tick) for tick in zip(joints, probabilities, strict=True)])
     assert np.corrcoef(steps[100:], np.diff(depth, prepend=0)[100 - lag : -lag])[0, 1] > 0.99
     # A sine's mean distance from its centre is 2 / pi, and it goes a distance of 4 in each cycle.
     assert np.abs(steps[100:]).mean() * rate * seconds == pytest.approx(2 * np.pi, rel=0.3)

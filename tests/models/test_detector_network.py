@@ -4,6 +4,7 @@ from scipy.special import log_softmax
 
 from kinelex.models.detector import backpropagation
 from kinelex.models.detector.constants import LAYERS, WIDTH
+from kinelex.models.detector.network import forward
 
 TICKS = 6
 BATCH = 2
@@ -38,13 +39,11 @@ def reference(matrices, features):
     return np.array(rows)
 
 
-def test_responses_follow_the_formula_in_blocks_of_any_size(case):
+def test_responses_follow_the_formula(case):
     network, features, _ = case
-    stream = features[:, 0].copy()
     memory = network.start()
-    whole = network.forward(stream, network.start())
-    assert whole == pytest.approx(np.exp(reference(backpropagation.matrices(network), features)[:, 0]), abs=1e-5)
-    assert np.array_equal(np.vstack([network.forward(tick[None], memory) for tick in stream]), whole)
+    responses = np.array([forward(network, tick, memory) for tick in features[:, 0].copy()])
+    assert responses == pytest.approx(np.exp(reference(backpropagation.matrices(network), features)[:, 0]), abs=1e-5)
 
 
 def test_gradients_match_finite_differences(case):

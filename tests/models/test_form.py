@@ -1,20 +1,17 @@
 """Extent, likeness and angles, on movements whose true size and angles are known."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kinelex.models.form.decoder import MeasuringDecoder
 
 import kinelex as kx
 from kinelex.core.skeleton import mirror_image
 from kinelex.datasets import simulated
 from kinelex.datasets.simulated.body import ANGLES, SKELETON, bone_lengths, pose
+from kinelex.models.detector.decoder import TickEvent, action_extent, decode_tick
 from kinelex.models.form.angles import find_corners
-from kinelex.models.form.repetition import ascending, ticks_of
-from kinelex.models.stream import Detection
+from kinelex.models.form.repetition import ticks_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 
@@ -236,14 +233,13 @@ def test_a_squat_that_outlasts_the_memory_has_no_extent_rather_than_a_tiny_one(d
     def extent(pause):
         """Of an event that runs on for `pause` ticks after the movement."""
         ticks = np.arange(len(frames) + pause).clip(max=len(frames) - 1)
-        found = Detection(model.labels.tolist().index("squat"), 0, len(ticks), 1.0)
-        inner = SimpleNamespace(advance=lambda *_: [], finish=lambda: [found])
-        decoder = MeasuringDecoder(inner, model.form, model.layout)
-        decoder.advance(frames[ticks], seen[ticks])
-        return decoder.finish()[0].extent
+        decoder = model.new_state().decoder
+        for tick in ticks:
+            decode_tick(decoder, frames, seen, int(tick))
+        return action_extent(decoder, TickEvent(model.labels.tolist().index("squat"), 0, len(ticks), 1.0))
 
     assert extent(model.form.reaches.memory - len(frames)) == pytest.approx(1, abs=0.1)
-    assert extent(model.form.reaches.memory) is None
+    assert np.isnan(extent(model.form.reaches.memory))
 
 
 def test_a_saved_model_compares_alike(detector, tmp_path):
@@ -276,9 +272,3 @@ def test_any_clip_gets_numbers_in_range(detector, frames, lost, size):
     assert result.extent is None or 0 <= result.extent < np.inf
     assert 0 <= result.likeness <= 1
     assert all(0 <= angle.least <= angle.most <= 180 for angle in result.angles.values())
-
-
-@settings(deadline=None, derandomize=True)
-@given(st.lists(st.floats(allow_nan=False), max_size=100))
-def test_ascending_sorts(values):
-    assert np.array(values, float)[ascending(np.array(values, float))].tolist() == sorted(values)

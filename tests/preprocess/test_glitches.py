@@ -7,7 +7,7 @@ import kinelex as kx
 from kinelex.core.group import Group
 from kinelex.datasets import simulated
 from kinelex.preprocess.layout import Layout
-from kinelex.preprocess.resampling import CausalResampler, tracklets
+from kinelex.preprocess.resampling import CausalResampler, resample_frames, tracklets
 
 FPS = 10
 GLITCHES = {
@@ -97,6 +97,8 @@ def test_frame_by_frame_is_the_same_as_all_at_once(wave):
     resampler = CausalResampler(layout, FPS)
     singly = []
     for frame in range(len(clip)):
-        _, written = resampler.take(clip.positions[[frame]], clip.seconds[[frame]], *layout.adapter_for(clip))
+        _, written = resample_frames(
+            resampler, clip.positions[[frame]], clip.seconds[[frame]], *layout.adapter_for(clip)
+        )
         singly.extend(resampler.frames[:written].copy())
     assert np.array_equal(singly, ticks(clip))

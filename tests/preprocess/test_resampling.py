@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from kinelex import Recording, Skeleton
 from kinelex.preprocess.layout import Layout
-from kinelex.preprocess.resampling import CausalResampler, tracklets
+from kinelex.preprocess.resampling import CausalResampler, resample_frames, tracklets
 
 PAIR = Skeleton(["a", "b"], [("a", "b")])
 
@@ -61,6 +61,6 @@ def test_a_frame_of_zeros_shows_nobody_but_one_joint_at_the_origin_is_seen(blank
     layout = Layout.of([moving([0])])
     resampler = CausalResampler(layout, 10)
     frames = np.float32([blank, [[0, 0], [0, 1]], blank])
-    assert resampler.take(frames, np.array([0, 0.5, 0.6]), *layout.adapter(PAIR, 2, "y")) == (3, 2)
+    assert resample_frames(resampler, frames, np.array([0, 0.5, 0.6]), *layout.adapter(PAIR, 2, "y")) == (3, 2)
     assert resampler.origin == 0.5
     assert resampler.frames[:2].tolist() == [[[0, 0], [0, 1]]] * 2

@@ -2,15 +2,16 @@
 
 import gc
 import logging
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
-from numba.core import event, types
+from numba.core import event
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
+from numba.core.types.misc import unliteral
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -44,13 +45,8 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
             self.enable_caching()
 
     def compile(self, signature: Any) -> Any:
-        collecting = gc.isenabled()
-        gc.disable()  # Numba makes so many objects that looking through them takes a quarter of its time
-        try:
+        with uncollected():
             return super().compile(signature)
-        finally:
-            if collecting:
-                gc.enable()
 
     @property
     def _numba_type_(self) -> Any:
@@ -60,10 +56,22 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
         return str(self.__qualname__)
 
 
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Numba makes so many objects that looking through them for garbage takes a quarter of its time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
 class _InnerKernel(CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         """A constant counts as any number, or else each would be compiled for."""
-        return super().get_call_template(tuple(map(types.unliteral, arguments)), keywords)
+        return super().get_call_template(tuple(map(unliteral, arguments)), keywords)
 
 
 class UnoptimisedLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -88,6 +96,14 @@ class _InnerLibrary(UnoptimisedLibrary):
             self.callees[library] = None
         else:
             super().add_linking_library(library)
+
+    def whole_module(self) -> Any:
+        """LLVM's module of this kernel and all that it calls."""
+        self._ensure_finalized()
+        module = self._final_module.clone()
+        for callee in self.callees:
+            module.link_in(callee._get_module_for_linking(), preserve=True)
+        return module
 
     def _finalize_final_module(self) -> None:
         self._finalized = True  # without machine code

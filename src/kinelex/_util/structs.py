@@ -33,11 +33,18 @@ class Struct:
         fields = {name: _plain(value) for name, value in vars(self).items()}
         words = [word for value in fields.values() for word in _words(value)]
         # Numbers are taken out, so that Python too finds their present values.
-        self.__dict__ = {name: value for name, value in fields.items() if isinstance(value, np.ndarray | Struct)}
-        self._fields = fields
+        kept = {name: value for name, value in fields.items() if isinstance(value, np.ndarray | Struct)}
+        vars(self).clear()
+        vars(self).update(kept)
         self._words = np.array(words, np.int64)
         self._address = self._words.ctypes.data
         self._numba_type_ = _struct_type(type(self).__name__, tuple(fields), tuple(map(_kind, fields.values())))
+        self._fields = fields
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if "_fields" in vars(self):
+            raise AttributeError(f"Once a {type(self).__name__} is made, only kernels set its {name}.")
+        vars(self)[name] = value
 
     def __getattr__(self, name: str) -> Any:
         if name not in vars(self).get("_fields", ()):
@@ -48,7 +55,7 @@ class Struct:
         return {name: getattr(self, name) for name in self._fields}
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        self.__dict__ = fields
+        vars(self).update(fields)
         Struct.__init__(self)
 
 

@@ -27,6 +27,7 @@ COMMANDS = [
     "convert",
     "feed",
     "serve",
+    "export",
     "studio",
 ]
 

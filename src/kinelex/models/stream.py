@@ -13,7 +13,6 @@ from kinelex._util.settings import Between, check_settings
 from kinelex.core.arrays import Bools, Floats, Labels
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.event import Event
-from kinelex.core.group import Group
 from kinelex.core.recording import TIME_TOLERANCE, Recording
 from kinelex.core.skeleton import Skeleton
 from kinelex.models.base import Model
@@ -133,10 +132,8 @@ class StreamModel(Model):
 
     def stream(self, skeleton: Skeleton | None = None, up: str | None = AS_TRAINED, *, person: Any = None) -> "Stream":
         """A `Stream` for one person. Give `skeleton` and `up` when they differ from those of the training data."""
-        source = self.layout.source
-        if skeleton and isinstance(source, Group) and not isinstance(skeleton, Group):
-            skeleton = Group(skeleton, source.bodies, source.sided)
-        return self.new_stream(skeleton or source, self.layout.up if up == AS_TRAINED else up, person)
+        skeleton = self.layout.whole(skeleton) if skeleton else self.layout.source
+        return self.new_stream(skeleton, self.layout.up if up == AS_TRAINED else up, person)
 
     def detect(self, recording: Recording) -> list[Event]:
         """The Events that a stream would give for the frames of one Recording."""

@@ -10,6 +10,7 @@ import numpy as np
 from kinelex._util.jit import kernel
 from kinelex.core.arrays import Floats, Ints
 from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.group import Group
 from kinelex.core.recording import Recording, check_up
 from kinelex.core.skeleton import Skeleton
 from kinelex.preprocess.gaps import fill_gaps
@@ -159,6 +160,12 @@ class Layout:
         pairs = [(*body.heading, 1)] if body.heading else across
         known = [(body.index(a), body.index(b), kind) for a, b, kind in pairs if a in body and b in body]
         return np.array(known if self.dims == 3 or self.up is None else [], np.int64).reshape(-1, 3)
+
+    def whole(self, skeleton: Skeleton) -> Skeleton:
+        """One body's skeleton as that of a group like the training data's, if they were of a group."""
+        if isinstance(self.source, Group) and not isinstance(skeleton, Group):
+            return Group(skeleton, self.source.bodies, self.source.sided)
+        return skeleton
 
     def adapter(self, skeleton: Skeleton, dims: int, up: str | None) -> Adapter:
         """How to take frames of this kind into the layout, or an error that says why they do not fit."""

@@ -151,7 +151,7 @@ def _is_over(resampler: CausalResampler, time: float) -> bool:
 @kernel
 def _adapted(positions: Floats, sources: Ints, axes: Ints) -> Floats:
     """One (1, joints, dims) frame in the layout. Trackers send zeros when they see nobody."""
-    frame = adapt(positions, sources, axes)[0]
+    frame: Floats = adapt(positions, sources, axes)[0]
     for joint in range(positions.shape[1]):
         for axis in range(positions.shape[2]):
             if abs(positions[0, joint, axis]) > 0:

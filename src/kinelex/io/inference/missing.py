@@ -64,14 +64,18 @@ def _count_from_own_corner(positions: Floats, zeros: Bools) -> bool:
 
 
 def never_filled_in(rated: Bools) -> Bools:
-    """Of joints that never have a confidence above 0, whole hands and the face: MediaPipe rates only the body."""
-    if not rated.any():
-        return ~rated
-    unfilled = np.zeros(len(rated), bool)
-    edges = np.flatnonzero(np.diff(np.r_[False, ~rated, False]))
-    for start, stop in edges.reshape(-1, 2).tolist():
-        of_the_body = (stop - start) % _HAND_JOINTS if stop - start < _FACE_JOINTS else 0
-        unfilled[start + of_the_body : stop] = True
+    """Of joints that never have a confidence above 0, whole hands and the face: MediaPipe rates only the body.
+
+    These are plain loops, since streams run them as a kernel.
+    """
+    unfilled = np.zeros(len(rated), np.bool_)
+    start = 0  # of a run of joints that are not rated
+    for stop in range(len(rated) + 1):
+        if stop == len(rated) or rated[stop]:
+            length = stop - start
+            of_the_body = length % _HAND_JOINTS if length < min(_FACE_JOINTS, len(rated)) else 0
+            unfilled[start + of_the_body : stop] = True
+            start = stop + 1
     return unfilled
 
 

@@ -4,7 +4,7 @@ The search's `start` and `end` count the ticks at which the network speaks. An a
 that it speaks of, which are the observer's `lag` earlier.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,14 +25,16 @@ from kinelex.models.form.model import Form
 _REST = 4 * PHASES  # ticks of background that follow a tracklet, in which the search ends all that is under way
 
 
-class Action(NamedTuple):
+class TickEvent(NamedTuple):
+    """An action, with its bounds in ticks."""
+
     target: int  # its class, or -1 for none
     first: int
     stop: int  # exclusive
     score: float
 
 
-NO_ACTION = Action(-1, 0, 0, 0.0)
+NO_ACTION = TickEvent(-1, 0, 0, 0.0)
 
 
 class Admission(NamedTuple):
@@ -77,7 +79,7 @@ class PhaseDecoder(Struct):
 
 
 @kernel
-def decode_tick(decoder: PhaseDecoder, frames: Floats, seen: Bools, tick: int) -> Action:
+def decode_tick(decoder: PhaseDecoder, frames: Floats, seen: Bools, tick: int) -> TickEvent:
     """Take one of these ticks, or beyond the last one of the `closing_ticks`. Gives the action that it settles."""
     search = decoder.search
     closing = tick - len(frames)
@@ -101,7 +103,7 @@ def decode_tick(decoder: PhaseDecoder, frames: Floats, seen: Bools, tick: int) -
 
 
 @kernel
-def action_extent(decoder: PhaseDecoder, action: Action) -> float:
+def action_extent(decoder: PhaseDecoder, action: TickEvent) -> float:
     """Of one that has just been settled; NaN if it has none."""
     stop = min(action.stop, decoder.ticks)
     # Its end alone may hold none of the movement.
@@ -113,14 +115,14 @@ def action_extent(decoder: PhaseDecoder, action: Action) -> float:
 
 
 @kernel
-def action_under_way(decoder: PhaseDecoder) -> Action:
+def action_under_way(decoder: PhaseDecoder) -> TickEvent:
     thresholds, reported, _, _ = decoder.admission
     states = decoder.judge.states
     confirmed = decoder.confirmed
     if not decoder.ticks:
         return NO_ACTION
     if confirmed.target >= 0:
-        so_far = Action(confirmed.target, confirmed.first, decoder.ticks, confirmed.score)
+        so_far = TickEvent(confirmed.target, confirmed.first, decoder.ticks, confirmed.score)
         return so_far if reported[confirmed.target] else NO_ACTION
     target, start, end = viterbi.under_way(decoder.search)
     if target < 0 or states[target]:
@@ -131,7 +133,7 @@ def action_under_way(decoder: PhaseDecoder) -> Action:
     first, stop = _bounds(decoder, start, end)
     stop = decoder.ticks if end == decoder.search.tick else stop
     shown = first < stop and beliefs[target] > max(decoder.judge.constants.shown, 2 * thresholds[target] - 1)
-    return Action(target, first, stop, beliefs[target]) if shown and reported[target] else NO_ACTION
+    return TickEvent(target, first, stop, beliefs[target]) if shown and reported[target] else NO_ACTION
 
 
 @kernel
@@ -158,7 +160,7 @@ def _remember(decoder: PhaseDecoder, frame: Floats, seen: Bools) -> None:
 
 
 @kernel
-def _recalled(ring: NDArray[np.generic], first: int, stop: int) -> NDArray[np.generic]:
+def _recalled(ring: NDArray[Any], first: int, stop: int) -> NDArray[Any]:
     ticks = np.empty((stop - first, *ring.shape[1:]), ring.dtype)
     for tick in range(first, stop):
         copy_into(ticks[tick - first], ring[tick % len(ring)])
@@ -166,7 +168,7 @@ def _recalled(ring: NDArray[np.generic], first: int, stop: int) -> NDArray[np.ge
 
 
 @kernel
-def _decide(decoder: PhaseDecoder, target: int, start: int, end: int) -> Action:
+def _decide(decoder: PhaseDecoder, target: int, start: int, end: int) -> TickEvent:
     """What a candidate turns out to be: one action, or nothing yet."""
     search = decoder.search
     if end == UNDER_WAY:  # a state is judged while it lasts, so that whoever listens can act on its start
@@ -192,16 +194,16 @@ def _decide(decoder: PhaseDecoder, target: int, start: int, end: int) -> Action:
 
 
 @kernel
-def _completed(decoder: PhaseDecoder, target: int, start: int, end: int) -> Action:
+def _completed(decoder: PhaseDecoder, target: int, start: int, end: int) -> TickEvent:
     """The confirmed state, now that it has ended."""
     confirmed = decoder.confirmed
     stop = max(_bounds(decoder, start, end)[1], confirmed.first + 1)
     belief = 0.0 if decoder.admission.checked[target] else _beliefs(decoder, start, end)[target]
-    return Action(confirmed.target, confirmed.first, stop, max(confirmed.score, unchecked(decoder.judge, belief)))
+    return TickEvent(confirmed.target, confirmed.first, stop, max(confirmed.score, unchecked(decoder.judge, belief)))
 
 
 @kernel
-def _admitted(decoder: PhaseDecoder, target: int, start: int, end: int) -> Action:
+def _admitted(decoder: PhaseDecoder, target: int, start: int, end: int) -> TickEvent:
     thresholds, _, checked, exhaustive = decoder.admission
     first, stop = _bounds(decoder, start, end)
     if first >= stop:
@@ -213,15 +215,17 @@ def _admitted(decoder: PhaseDecoder, target: int, start: int, end: int) -> Actio
         edge = int(stop - first > 2 * PHASES)  # the outermost ticks often belong to what came before or after
         target, score = verdict(decoder.judge, _recalled(decoder.frames, first + edge, stop - edge), target, beliefs)
     passes = thresholds[target] < 1 if exhaustive else thresholds[target] < score
-    return Action(target, first, stop, score) if passes else NO_ACTION
+    return TickEvent(target, first, stop, score) if passes else NO_ACTION
 
 
 @kernel
-def _in_sight(decoder: PhaseDecoder, action: Action) -> Action:
+def _in_sight(decoder: PhaseDecoder, action: TickEvent) -> TickEvent:
     """A state that was waiting for somebody to come back ends when they were last seen."""
     if decoder.admission.exhaustive or not decoder.judge.states[action.target]:
         return action
-    return Action(action.target, action.first, max(min(action.stop, decoder.sighted), action.first + 1), action.score)
+    return TickEvent(
+        action.target, action.first, max(min(action.stop, decoder.sighted), action.first + 1), action.score
+    )
 
 
 @kernel

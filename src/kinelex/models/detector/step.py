@@ -11,8 +11,8 @@ from kinelex.core.arrays import Floats, Ints
 from kinelex.core.event import Event
 from kinelex.core.skeleton import Skeleton
 from kinelex.models.detector.decoder import (
-    Action,
     PhaseDecoder,
+    TickEvent,
     action_extent,
     action_under_way,
     decode_tick,
@@ -70,7 +70,7 @@ def write_current(state: StreamState) -> int:
 
 
 @kernel
-def _write_event(state: StreamState, row: int, action: Action, extent: float) -> None:
+def _write_event(state: StreamState, row: int, action: TickEvent, extent: float) -> None:
     start, end = tick_span(state.resampler, float(action.first), float(action.stop))
     for column, value in enumerate((float(action.target), start, end, action.score, extent)):
         state.events[row, column] = value
