@@ -70,7 +70,7 @@ def test_a_count_goes_on_after_a_silence(hub, visit, frames, truth):
         for message in frames(visit.replace(times=visit.times + shift)):
             session.receive(message)
         for _ in range(PATIENT_TICKS + 1):
-            session.tick()
+            hub.tick()
     label = truth[0][0]
     assert counts_of(heard, label) == list(range(1, 2 * [span[0] for span in truth].count(label) + 1))
 
@@ -173,6 +173,22 @@ def test_after_a_silence_another_clock_starts_afresh(hub, visit, frames, spans, 
     _, heard = stalled(hub, sent, len(visit), SILENT_TICKS + 1)
     assert spans(heard) == truth + [(label, round(a + origin, 3), round(b + origin, 3)) for label, a, b in truth]
     assert "error" not in {message["type"] for message in heard}
+
+
+@pytest.mark.parametrize("meanwhile", ["goes on", "leaves"])
+def test_what_happens_between_the_steps_of_a_tick_counts(hub, visit, frames, meanwhile):
+    heard = []
+    session = hub.open(heard.append)
+    *sent, last = frames(visit)
+    for message in sent:
+        session.receive(message)
+    for _ in range(PATIENT_TICKS):
+        hub.tick()
+    (step,) = hub.tick_in_steps()
+    session.receive(last if meanwhile == "goes on" else BYE)
+    before = heard.copy()
+    step()
+    assert heard == before
 
 
 def test_streams_are_bounded_however_many_people_pass(hub, visit, frames, monkeypatch):

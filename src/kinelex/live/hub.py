@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -71,8 +72,12 @@ class Hub:
 
     def tick(self) -> None:
         """Tell every session that TICK_SECONDS have passed."""
-        for session in self.sessions:
-            session.tick()
+        for step in self.tick_in_steps():
+            step()
+
+    def tick_in_steps(self) -> list[Callable[[], None]]:
+        """`tick`, with a step to run for each silent person. Frames may be taken between the steps."""
+        return [partial(session.check_on, person) for session in self.sessions for person in session.count_silence()]
 
     def broadcast(self, message: Message) -> None:
         """Send to the whole audience."""

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import socket
 import sys
+import time
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack, closing, suppress
 from functools import partial
@@ -27,6 +28,7 @@ from kinelex.live.transports.connection import Connection
 _STREAM_BUFFER_BYTES = 2**15
 # All OSC senders share one buffer, and what does not fit is lost.
 _DATAGRAM_BUFFER_BYTES = 2**22
+_LONGEST_STINT = 0.002  # seconds spent on the silent, who may be hundreds at once, before the others are served again
 _OPEN_FILES = 4 * MAX_CLIENTS  # with room for listeners, and for those who are told that the server is full
 
 Job = Callable[[], Coroutine[Any, Any, None]]
@@ -131,7 +133,12 @@ class Server:
     async def _keep_time(self) -> None:
         while True:
             await asyncio.sleep(TICK_SECONDS)
-            self.hub.tick()
+            rested_at = time.monotonic()
+            for step in self.hub.tick_in_steps():
+                step()
+                if time.monotonic() - rested_at > _LONGEST_STINT:
+                    await asyncio.sleep(0)
+                    rested_at = time.monotonic()
 
 
 def _allow_open_files(count: int) -> None:

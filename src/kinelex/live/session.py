@@ -127,17 +127,26 @@ class Session:
         self._hub.complaint = text
         self.send(messages.error(text))
 
-    def tick(self) -> None:
-        """Let out the last events of those who are no longer heard of. Call it every TICK_SECONDS."""
+    def count_silence(self) -> list[Person]:
+        """Call it every TICK_SECONDS, and then `check_on` each of the people that it gives: those long silent."""
         self._silent_ticks += 1
-        for person in list(self.people.values()):
+        silent = []
+        for person in self.people.values():
             person.silent_ticks += 1
-            if person.silent_ticks > SILENT_TICKS and abs(self._time - person.time) > self._absence:
-                self._forget(person)
-            elif person.silent_ticks == SILENT_TICKS + 1:
-                person.tell_finished()
-            elif person.silent_ticks == PATIENT_TICKS + 1:
-                person.tell_all()
+            if person.silent_ticks > SILENT_TICKS:
+                silent.append(person)
+        return silent
+
+    def check_on(self, person: Person) -> None:
+        """Let out the last events of somebody who is no longer heard of, unless that has changed meanwhile."""
+        if self.people.get(person.name) is not person or person.silent_ticks <= SILENT_TICKS:
+            return
+        if abs(self._time - person.time) > self._absence:
+            self._forget(person)
+        elif person.silent_ticks == SILENT_TICKS + 1:
+            person.tell_finished()
+        elif person.silent_ticks == PATIENT_TICKS + 1:
+            person.tell_all()
 
     def flush(self) -> None:
         """Everybody leaves, after the frames that were waiting for their scene to be whole."""
