@@ -24,8 +24,10 @@ from kinelex.live.transports import osc, websocket
 from kinelex.live.transports.access import Access, guarded
 from kinelex.live.transports.connection import Connection
 
-# Small, so that one read from a client that floods is soon done, and one that stalls is not sent stale events.
-_STREAM_BUFFER_BYTES = 2**15
+_SEND_BUFFER_BYTES = 2**15  # small, so that a client that stalls is not sent stale events
+# Small, so that one read from a client that floods is soon done. But with room for several of loopback's 64 KB
+# segments, or TCP is slow to resume a connection that has once filled it.
+_RECEIVE_BUFFER_BYTES = 2**17
 # All OSC senders share one buffer, and what does not fit is lost.
 _DATAGRAM_BUFFER_BYTES = 2**22
 _LONGEST_STINT = 0.002  # seconds spent on the silent, who may be hundreds at once, before the others are served again
@@ -159,8 +161,8 @@ def _bound(host: str, port: int, kind: socket.SocketKind, option: str) -> socket
             bound = socket.create_server((host, port), family=family)
             bound.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
             bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            bound.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _STREAM_BUFFER_BYTES)
-            bound.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _STREAM_BUFFER_BYTES)
+            bound.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER_BYTES)
+            bound.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
         else:
             bound = socket.socket(family, kind)
             bound.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _DATAGRAM_BUFFER_BYTES)
