@@ -23,22 +23,17 @@ from kinelex.project.journal import Journal
 
 DAMAGED = "time,head_x,head_y\n0,1,oops\n"
 
+pytestmark = pytest.mark.usefixtures("here")
+
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory, streams, new_streams):
+def prepared(tmp_path_factory, streams, new_streams):
     folder = tmp_path_factory.mktemp("trained")
     kx.save(project.train(streams), folder / "m.klx")
     (folder / "archive").mkdir()
     for name, recording in zip("abc", [*new_streams.recordings, streams.recordings[0]], strict=True):
         kx.write(recording, folder / f"archive/{name}.csv")
     return folder
-
-
-@pytest.fixture(autouse=True)
-def here(trained, tmp_path, monkeypatch):
-    shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("KINELEX_CACHE", str(tmp_path / "cache"))
 
 
 def events(kinelex, *arguments):
@@ -129,12 +124,12 @@ def test_a_partly_failed_run_leaves_a_complete_result_and_loses_no_work(kinelex,
     assert b"b.csv" not in output.read_bytes()
 
 
-def test_an_incomplete_result_grows_as_files_are_mended(kinelex, tmp_path, trained):
+def test_an_incomplete_result_grows_as_files_are_mended(kinelex, tmp_path, prepared):
     for name in "bc":
         (tmp_path / f"archive/{name}.csv").write_text(DAMAGED)
     for done, status in [("a", 2), ("ab", 2), ("abc", 0)]:
         if done != "a":
-            shutil.copy(trained / f"archive/{done[-1]}.csv", "archive")
+            shutil.copy(prepared / f"archive/{done[-1]}.csv", "archive")
         assert kinelex("detect", "m.klx", "archive", "-o", "archive/labels.csv").status == status
         assert {mark.file for mark in read_labels("archive/labels.csv")} == {f"{name}.csv" for name in done}
 

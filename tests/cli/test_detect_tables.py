@@ -2,7 +2,6 @@
 
 import csv
 import json
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,9 +15,11 @@ from kinelex.project.batch import Search
 NAMES = {"wave": "=wave()", "swipe left": "time", "swipe right": "挥手"}
 LABELS = ["=wave()", "arms out", "squat", "time", "挥手"]
 
+pytestmark = pytest.mark.usefixtures("here")
+
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory, streams, new_streams, idle):
+def prepared(tmp_path_factory, streams, new_streams, idle):
     folder = tmp_path_factory.mktemp("trained")
     events = [[replace(each, label=NAMES.get(each.label, each.label)) for each in own] for own in streams.events]
     kx.save(project.train(kx.Corpus(streams.recordings, events)), folder / "m.klx")
@@ -27,13 +28,6 @@ def trained(tmp_path_factory, streams, new_streams, idle):
     people = [new_streams.recordings[1].replace(person="x"), idle.recordings[0].replace(person="@y").between(5, 15)]
     kx.write(people, folder / "days/b.csv")
     return folder
-
-
-@pytest.fixture(autouse=True)
-def here(trained, tmp_path, monkeypatch):
-    shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("KINELEX_CACHE", str(tmp_path / "cache"))
 
 
 @pytest.fixture

@@ -19,6 +19,8 @@ COMMANDS = {
     "evaluate data --model m.klx --report": "out.html",
 }
 
+pytestmark = pytest.mark.usefixtures("here")
+
 
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory, clips):
@@ -30,12 +32,6 @@ def prepared(tmp_path_factory, clips):
             kx.write(clip, folder / "data" / label / f"{number}.csv")
     kx.save(project.train(project.load(folder / "data"), "dam"), folder / "m.klx")
     return folder
-
-
-@pytest.fixture(autouse=True)
-def here(prepared, tmp_path, monkeypatch):
-    shutil.copytree(prepared, tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize(("command", "name"), COMMANDS.items())

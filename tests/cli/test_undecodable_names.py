@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sys
 from pathlib import Path
 
@@ -17,6 +16,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems a
 CAFE = b"caf\xe9".decode(errors="surrogateescape")
 CLIP = f"{CAFE}/{CAFE}/{CAFE}0.csv"
 
+pytestmark = pytest.mark.usefixtures("here")
+
 
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory, clips):
@@ -29,12 +30,6 @@ def prepared(tmp_path_factory, clips):
             kx.write(clip, folder / CAFE / label / f"{CAFE}{number}.csv")
     kx.save(project.train(project.load(folder / CAFE), "dam"), folder / "m.klx")
     return folder
-
-
-@pytest.fixture(autouse=True)
-def here(prepared, tmp_path, monkeypatch):
-    shutil.copytree(prepared, tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize("command", ["predict", "detect"])
