@@ -107,7 +107,7 @@ def test_nobody_gives_no_events_and_a_note(run, kinelex, tmp_path, take, frames)
     empty = write_table(tmp_path / "data/wave/empty.csv", take[:frames] * 0)
     events, notes = run("detect", empty, "--fps", 30)
     assert not events
-    assert "nobody is seen" in notes
+    assert notes.count("nobody is seen") == 1
     assert run("predict", empty)[0][0]["label"] is None
     result = kinelex("train", tmp_path / "data", "-o", tmp_path / "m.klx")
     assert result.status == 2

@@ -56,3 +56,17 @@ def test_a_bad_option_is_explained(kinelex, folder, option, value, message):
     result = kinelex("evaluate", folder, option, value)
     assert result.status == 2
     assert message in result.err
+
+
+def test_a_report_adds_no_notes(kinelex, clips, tmp_path):
+    for index, (clip, label) in enumerate(zip(clips.recordings, clips.labels, strict=True)):
+        positions = clip.positions.copy()
+        if index:  # only the first clip shows the head
+            positions[:, clip.skeleton.index("head")] = float("nan")
+        (tmp_path / "data" / label).mkdir(parents=True, exist_ok=True)
+        kx.write(clip.replace(positions=positions), tmp_path / "data" / label / f"{index}.csv")
+    plain = kinelex("evaluate", tmp_path / "data", "--folds", 2)
+    reported = kinelex("evaluate", tmp_path / "data", "--folds", 2, "--report", tmp_path / "report.html")
+    notes = [[line for line in result.err.splitlines() if line.startswith("Note")] for result in (plain, reported)]
+    assert "never seen" in plain.err
+    assert notes[0] == notes[1] == list(dict.fromkeys(notes[0]))

@@ -54,7 +54,7 @@ class Reading:
     mirrored: Annotated[bool | None, Option("--mirrored/--not-mirrored", help="Whether the image was flipped.")] = None
     format: Annotated[str | None, Option(metavar="NAME", help="The file format, where it cannot be told.")] = None
     joints: Annotated[str | None, Option(metavar="A,B,...", help="Use these joints only.")] = None
-    person: Annotated[str | None, Option(metavar="ID", help="Use this person only: an id, main or all.")] = None
+    person: Annotated[str | None, Option(metavar="ID", help="Which body of a file: an id, main or all.")] = None
     together: Annotated[bool | None, Option("--together", help="Take the bodies of a file as one group.")] = None
     hands: Annotated[bool | None, Option("--hands", help="In videos, track two hands instead of a body.")] = None
     holistic: Annotated[bool | None, Option("--holistic", help="In videos, track a body with its fingers.")] = None

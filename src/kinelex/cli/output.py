@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 from kinelex._util.terminal import console, printable, working
@@ -63,10 +64,15 @@ def notes_shown() -> Iterator[None]:
     handler = _FirstMessage()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
+
+    @cache  # Python's own filter lets a text through again when it comes from another line
+    def say_once(text: str) -> None:
+        say(f"Note: {text}", style="yellow")
+
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", KinelexWarning)
-            warnings.showwarning = lambda message, *_: say(f"Note: {message}", style="yellow")
+            warnings.showwarning = lambda message, *_: say_once(str(message))
             yield
     finally:
         logger.removeHandler(handler)

@@ -30,6 +30,7 @@ def predict(
     scheduler: TrackingScheduler = None,
 ) -> None:
     """Name the action in each clip, or say that it is unknown."""
+    from kinelex.core.nouns import noun_for
     from kinelex.parallel import Workers
     from kinelex.persistence import load_model
     from kinelex.preprocess.layout import note_unseen
@@ -62,7 +63,8 @@ def predict(
             unseen |= model.layout.unseen([clip])
     note_unseen(unseen)
     if crowded:
-        note(f"Used only the main person of {listing(crowded, 3)}. --person picks another, or all.")
+        noun = noun_for(model.layout.source)
+        note(f"Used only the main {noun.one} of {listing(crowded, 3)}. --person picks another, or all.")
     if as_json and rows:
         print_json(rows)
     else:

@@ -9,7 +9,7 @@ from typer import Option
 
 from kinelex._util.terminal import working
 from kinelex.cli.output import progress, say
-from kinelex.core.errors import KinelexError
+from kinelex.core.errors import KinelexError, without_notes
 
 if TYPE_CHECKING:
     from kinelex.evaluation import Results
@@ -42,9 +42,9 @@ def write_report(results: "Results", path: Path | None, title: str, subtitle: st
 
     if path is None:
         return
-    curve = evaluation.learning_curve(
-        results, workers=workers, progress=partial(progress, description="Learning curve")
-    )
+    bar = partial(progress, description="Learning curve")
+    with without_notes():  # they would be about samples of the data, which the user never sees
+        curve = evaluation.learning_curve(results, workers=workers, progress=bar)
     with working("Drawing"), replacing(path):
         plot.report(results, path, curve, title=title, subtitle=subtitle)
     say(f"Wrote {path}")
