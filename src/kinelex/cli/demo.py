@@ -12,10 +12,12 @@ from kinelex.core.errors import KinelexError
 
 if TYPE_CHECKING:
     from kinelex.core.corpus import Corpus
+    from kinelex.core.recording import Recording
 
 _TAUGHT = ("wave", "swipe left", "swipe right", "arms out", "clap", "punch", "squat", "jumping jack")
 _UNTAUGHT = "bow"
 _TEACHERS = 3
+_EXERCISES = ("squat", "jumping jack", "kick")
 
 
 def demo(
@@ -41,7 +43,7 @@ def demo(
     clips = simulated.clips([*_TAUGHT, _UNTAUGHT], subjects=1, repetitions=1, seed=1)
     stream = simulated.streams(_TAUGHT, subjects=1, repetitions=1, seed=2)
     if save:
-        _save(save, training, clips, stream)
+        _save(save, _gesture_files(training, clips, stream) | _exercise_files())
     say(f"Learning {len(_TAUGHT)} actions from {len(lessons)} clips of {_TEACHERS} simulated performers.")
     with working("Training"):
         model = project.train(training, method)
@@ -79,17 +81,40 @@ def _cells(event: object) -> dict[str, Any]:
     return {name: getattr(event, name, None) for name in ("label", "start", "end", "score")}
 
 
-def _save(folder: Path, training: "Corpus", clips: "Corpus", stream: "Corpus") -> None:
-    from kinelex.io import write
+def _gesture_files(training: "Corpus", clips: "Corpus", stream: "Corpus") -> dict[str, "Recording"]:
     from kinelex.io.labels import BACKGROUND
+
+    files = {"session.csv": stream.recordings[0]}
+    for clip, label in zip(clips.recordings, clips.annotations, strict=True):
+        files[f"new/{str(label).replace(' ', '-')}.csv"] = clip
+    for clip, label in zip(training.recordings, training.annotations, strict=True):
+        files[f"train/{label or BACKGROUND}/{clip.name}.csv"] = clip
+    return files
+
+
+def _exercise_files() -> dict[str, "Recording"]:
+    """One teacher's takes of five repetitions, and a patient's ten slow squats, of which the last three are shallow."""
+    import numpy as np
+
+    from kinelex.datasets.simulated import Performer
+
+    teacher = Performer(1)
+    files = {f"exercises/{name}/take1.csv": teacher.perform([1.0, *[name] * 5, 1.0])[0] for name in _EXERCISES}
+    other_movement = [step for name in ("wave", "bow", "clap", "arms out") for step in (12.0, name)]
+    files["exercises/background/take1.csv"] = teacher.perform(other_movement)[0]
+    patient = Performer(2)
+    deep = patient.perform([2.0, *["squat"] * 7], speed=0.5)[0]
+    shallow = patient.perform([*["squat"] * 3, 2.0], speed=0.5, size=0.6)[0]
+    positions = np.concatenate([deep.positions, shallow.positions])
+    return files | {"workout.csv": deep.replace(positions=positions, fps=patient.fps)}
+
+
+def _save(folder: Path, files: dict[str, "Recording"]) -> None:
+    from kinelex.io import write
     from kinelex.project.outputs import replacing
 
-    files = {folder / "session.csv": stream.recordings[0]}
-    for clip, label in zip(clips.recordings, clips.annotations, strict=True):
-        files[folder / "new" / f"{str(label).replace(' ', '-')}.csv"] = clip
-    for clip, label in zip(training.recordings, training.annotations, strict=True):
-        files[folder / "train" / str(label or BACKGROUND) / f"{clip.name}.csv"] = clip
-    for path, recording in files.items():
+    for name, recording in files.items():
+        path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path):
             write(recording, path)

@@ -112,6 +112,8 @@ def _model(path: Path) -> Facts:
     if isinstance(model, kx.Model):  # a transformer has no labels
         facts |= {"labels": model.labels.tolist(), "detects": isinstance(model, kx.StreamModel)}
         options = model.read_options
+        if (mirrored := getattr(getattr(model, "recognizer", model), "mirrored", None)) is not None:
+            facts["either_side"] = model.labels[mirrored].tolist()
     facts |= _skeleton(model.layout.skeleton, model.layout.dims, model.layout.up) | {
         "skeleton": model.layout.source.member.name
     }
@@ -173,6 +175,7 @@ def _print_model(facts: Facts) -> None:
         facts,
         model=facts["model"],
         labels=listing(facts.get("labels", ()), 100),
+        either_side=listing(facts.get("either_side", ()), 100),
         serves=commands if "labels" in facts else "no command: it is a transformer, for use in Python",
         reads_with=listing(f"{name}={value}" for name, value in facts["read_options"].items()),
         settings=listing((f"{name}={value}" for name, value in facts["settings"].items()), 40),

@@ -49,7 +49,7 @@ class Performer:
         self._clock = random.uniform(0, 1000)
 
     def perform(
-        self, script: Iterable[str | float], speed: float = 1.0, hold: float = 0.0
+        self, script: Iterable[str | float], speed: float = 1.0, hold: float = 0.0, size: float = 1.0
     ) -> tuple[Recording, list[Event]]:
         """Act out a script.
 
@@ -61,6 +61,8 @@ class Performer:
             Times the performer's own pace.
         hold : float
             Seconds for which to stay in the middle of each action.
+        size : float
+            Times the usual angles, so 0.5 makes a squat shallow.
 
         Returns
         -------
@@ -72,7 +74,7 @@ class Performer:
         frame = 0
         for step in script:
             if isinstance(step, str):
-                parts.append(self._act(step, speed, hold))
+                parts.append(size * self._act(step, speed, hold))
                 events.append(Event(step, frame / self.fps, (frame + len(parts[-1])) / self.fps))
             else:
                 parts.append(np.zeros((round(step * self.fps), len(ANGLES))))
