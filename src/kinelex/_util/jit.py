@@ -56,6 +56,17 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
         return str(self.__qualname__)
 
 
+class Specialised:
+    """A kernel's machine code for the types of some arguments. `call` saves a microsecond by not checking them."""
+
+    def __init__(self, function: Any, *arguments: Any) -> None:
+        self._made_from = (function, *arguments)
+        self.call = function.compile(tuple(map(function.typeof_pyval, arguments)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Specialised, self._made_from
+
+
 @contextmanager
 def uncollected() -> Iterator[None]:
     """Numba makes so many objects that looking through them for garbage takes a quarter of its time."""

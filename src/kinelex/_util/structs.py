@@ -6,8 +6,10 @@ export has only to put in other addresses.
 """
 
 import hashlib
+import struct as binary
 from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate, repeat
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,7 @@ from numba.extending import NativeValue, models, register_model, unbox
 from numba.np.arrayobj import populate_array
 
 _WORD = ir.IntType(64)
-_NUMBERS = {"b": types.boolean, "i": types.int64, "f": types.float64}
+_NUMBERS = {bool: types.boolean, int: types.int64, float: types.float64}
 
 
 class Struct:
@@ -30,15 +32,16 @@ class Struct:
     """
 
     def __init__(self) -> None:
-        fields = {name: _plain(value) for name, value in vars(self).items()}
-        words = [word for value in fields.values() for word in _words(value)]
+        words: list[int] = []
+        packed = {name: _pack(value, words) for name, value in vars(self).items()}
+        fields = {name: value for name, (value, _) in packed.items()}
         # Numbers are taken out, so that Python too finds their present values.
         kept = {name: value for name, value in fields.items() if isinstance(value, np.ndarray | Struct)}
         vars(self).clear()
         vars(self).update(kept)
         self._words = np.array(words, np.int64)
         self._address = self._words.ctypes.data
-        self._numba_type_ = _struct_type(type(self).__name__, tuple(fields), tuple(map(_kind, fields.values())))
+        self._numba_type_ = _struct_type(type(self).__name__, tuple(fields), tuple(form for _, form in packed.values()))
         self._fields = fields
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -49,7 +52,8 @@ class Struct:
     def __getattr__(self, name: str) -> Any:
         if name not in vars(self).get("_fields", ()):
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
-        return _present(self._fields[name], self._words[self._numba_type_.places[name] :])
+        kinds = self._numba_type_.kinds
+        return _present(self._fields[name], kinds[name], self._words[self._numba_type_.places[name] :])
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._fields}
@@ -61,76 +65,68 @@ class Struct:
 
 def addresses_in(struct: Struct) -> Iterator[tuple[int, Any, bool]]:
     """For each address among its words: the place, the array or Struct there, and whether that is frozen."""
-    place = 0
-    for field in struct._fields.values():
-        for value in _leaves(field):
-            if isinstance(value, np.ndarray | Struct):
-                yield place, value, isinstance(field, tuple)
-            place += _size(_kind(value))
+    for name, field in struct._fields.items():
+        for place, value in _addresses(field, struct._numba_type_.kinds[name], struct._numba_type_.places[name]):
+            yield place, value, isinstance(field, tuple)
 
 
 def words_of(struct: Struct) -> np.ndarray:
     return struct._words
 
 
-def _plain(value: Any, annotation: Any = None) -> Any:
-    """In the one form for which kernels are compiled."""
-    if isinstance(value, tuple):
-        named: Any = value
-        return named._make(map(_plain, value, type(value).__annotations__.values()))
+def _pack(value: Any, words: list[int], annotation: Any = None) -> tuple[Any, Any]:
+    """Add its words. Gives it as kernels are compiled for it, and a `form` that is quicker to look up than a type."""
     if isinstance(value, np.ndarray):
-        return np.ascontiguousarray(value)
-    if isinstance(value, np.generic):
-        value = value.item()
-    return float(value) if annotation is float else value
-
-
-def _leaves(value: Any) -> Iterator[Any]:
+        array = np.ascontiguousarray(value)
+        words += (array.ctypes.data, *array.shape)
+        return array, (array.dtype, array.ndim)
+    if isinstance(value, Struct):
+        words.append(value._address)
+        return value, value._numba_type_
     if isinstance(value, tuple):
-        for member in value:
-            yield from _leaves(member)
-    else:
-        yield value
+        named: Any = type(value)
+        annotations = named.__annotations__.values()
+        members, forms = zip(*map(_pack, value, repeat(words), annotations), strict=True)
+        return named._make(members), (named, forms)
+    number = value.item() if isinstance(value, np.generic) else value
+    if annotation is float or isinstance(number, float):
+        words += binary.unpack("q", binary.pack("d", number))
+        return float(number), float
+    words.append(number)
+    return number, type(number)
 
 
-def _words(field: Any) -> Iterator[int]:
-    for value in _leaves(field):
-        if isinstance(value, np.ndarray):
-            yield from (value.ctypes.data, *value.shape)
-        elif isinstance(value, Struct):
-            yield value._address
-        else:
-            yield int(np.float64(value).view(np.int64) if isinstance(value, float) else value)
+def _kind(form: Any) -> Any:
+    """Numba's type."""
+    match form:
+        case (np.dtype() as dtype, ndim):
+            return types.Array(from_dtype(dtype), ndim, "C")
+        case (named, forms):
+            return types.BaseTuple.from_types([_kind(member) for member in forms], named)
+    return _NUMBERS.get(form, form)
 
 
-def _present(first: Any, words: np.ndarray) -> Any:
+def _present(first: Any, kind: Any, words: np.ndarray) -> Any:
     """What has become of a field's `first` value."""
     if isinstance(first, tuple):
-        named: Any = first
-        places = np.cumsum([0, *(_size(_kind(member)) for member in first)])
-        return named._make(_present(member, words[place:]) for member, place in zip(first, places, strict=False))
+        named: Any = type(first)
+        return named._make(map(_present, first, kind, (words[place:] for place in _places(kind))))
     if isinstance(first, np.ndarray | Struct):
         return first
     return type(first)(words.view(np.float64)[0] if isinstance(first, float) else words[0])
 
 
-def _kind(value: Any) -> Any:
-    """Numba's type for it."""
+def _addresses(value: Any, kind: Any, place: int) -> Iterator[tuple[int, Any]]:
     if isinstance(value, tuple):
-        return _tuple_type(type(value), *map(_kind, value))
-    if isinstance(value, np.ndarray):
-        return _array_type(value.dtype, value.ndim)
-    return value._numba_type_ if isinstance(value, Struct) else _NUMBERS[np.dtype(type(value)).kind]
+        for member, own_kind, own_place in zip(value, kind, _places(kind), strict=True):
+            yield from _addresses(member, own_kind, place + own_place)
+    elif isinstance(value, np.ndarray | Struct):
+        yield place, value
 
 
-@cache
-def _array_type(dtype: np.dtype[Any], ndim: int) -> Any:
-    return types.Array(from_dtype(dtype), ndim, "C")
-
-
-@cache
-def _tuple_type(named: type, *members: Any) -> Any:
-    return types.BaseTuple.from_types(members, named)
+def _places(kinds: Any) -> list[int]:
+    """Where each starts, if they follow one another."""
+    return list(accumulate(map(_size, kinds), initial=0))[:-1]
 
 
 def _size(kind: Any) -> int:
@@ -141,9 +137,9 @@ def _size(kind: Any) -> int:
 
 
 class _StructType(types.Type):  # type: ignore[misc]
-    def __init__(self, name: str, fields: tuple[str, ...], kinds: tuple[Any, ...]) -> None:
-        self.kinds = dict(zip(fields, kinds, strict=True))
-        self.places = dict(zip(fields, np.cumsum([0, *map(_size, kinds)]).tolist(), strict=False))
+    def __init__(self, name: str, fields: tuple[str, ...], forms: tuple[Any, ...]) -> None:
+        self.kinds = dict(zip(fields, map(_kind, forms), strict=True))
+        self.places = dict(zip(fields, _places(self.kinds.values()), strict=True))
         super().__init__(f"{name}_{hashlib.sha256(repr(self.kinds).encode()).hexdigest()[:12]}")
 
 

@@ -51,7 +51,7 @@ class PhaseDecoder(Struct):
 
     def __init__(
         self, observer: Observer, swing: SwingFollower, search: PhaseViterbi, judge: Judge, admission: Admission,
-        form: Form, rate: float,
+        form: Form,
     ) -> None:  # fmt: skip
         self.observer = observer
         self.swing = swing
@@ -61,11 +61,10 @@ class PhaseDecoder(Struct):
         self.cleaning = form.cleaning
         self.reaches = form.reaches
         self.measurable = form.reaches.weights.sum(axis=1) > 0
-        self.evidence = round(judge.constants.evidence * rate)  # ticks
         self.closing_ticks = observer.lag + _REST  # that must follow a tracklet's last, for all of it to be settled
 
         # Rings, by tick.
-        memory = search.constants.memory
+        memory = len(search.history)
         self.frames = np.zeros((max(memory, form.reaches.memory), *observer.joints.shape[1:]), np.float32)
         self.seen = np.zeros(self.frames.shape[:2], np.bool_)
         self.probabilities = np.zeros((memory, len(observer.recent)), np.float32)
@@ -176,7 +175,7 @@ def _decide(decoder: PhaseDecoder, target: int, start: int, end: int) -> TickEve
         if decoder.confirmed.target >= 0:
             viterbi.confirm(search)
         else:
-            decoder.doubted = search.tick - decoder.evidence
+            decoder.doubted = search.tick - decoder.judge.evidence
         return NO_ACTION
 
     action = NO_ACTION
@@ -223,9 +222,8 @@ def _in_sight(decoder: PhaseDecoder, action: TickEvent) -> TickEvent:
     """A state that was waiting for somebody to come back ends when they were last seen."""
     if decoder.admission.exhaustive or not decoder.judge.states[action.target]:
         return action
-    return TickEvent(
-        action.target, action.first, max(min(action.stop, decoder.sighted), action.first + 1), action.score
-    )
+    stop = max(min(action.stop, decoder.sighted), action.first + 1)
+    return TickEvent(action.target, action.first, stop, action.score)
 
 
 @kernel

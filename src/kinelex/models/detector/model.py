@@ -80,7 +80,6 @@ class DetectorModel(StreamModel):
             Judge(self.recognizer, self.rate, self.states, self.durations, self.familiar, favoured, self.verdict),
             Admission(limits, reported, self.checked, self.exhaustive),
             self.form,
-            self.rate,
         )
         return StreamState(CausalResampler(self.layout, self.rate, block=1), decoder)
 

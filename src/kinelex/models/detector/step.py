@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kinelex._util.jit import kernel
+from kinelex._util.jit import Specialised, kernel
 from kinelex._util.structs import Struct
 from kinelex.core.arrays import Floats, Ints
 from kinelex.core.event import Event
@@ -82,6 +82,7 @@ class DetectorStream(Stream):
     def __init__(self, model: StreamModel, skeleton: Skeleton, up: str | None, person: Any, state: StreamState) -> None:
         super().__init__(model, skeleton, up, person, state.resampler)
         self._state = state
+        self._feeding = Specialised(feed, state, *self._end[:2], *self._end[2])
 
     @property
     def current(self) -> Event | None:
@@ -93,7 +94,7 @@ class DetectorStream(Stream):
     def _feed(self, positions: Floats, times: Floats, adapter: Adapter) -> list[Report]:
         reports = []
         while True:
-            taken, settled = feed(self._state, positions, times, *adapter)
+            taken, settled = self._feeding.call(self._state, positions, times, adapter.sources, adapter.axes)
             if settled:
                 time = float(times[taken - 1]) if taken else math.nan
                 reports += [Report(event, time) for event in self._events(settled)]

@@ -24,7 +24,9 @@ class Judge(Struct):
         self.signature = recognizer.signature
         self.scoring = recognizer.scoring
         self.mending = recognizer.layout.mending(rate)
-        self.longest_gap = float(recognizer.layout.longest_gap * rate)  # in ticks, as is `usual`
+        # These three are in ticks.
+        self.longest_gap = float(recognizer.layout.longest_gap * rate)
+        self.evidence = round(constants.evidence * rate)
         self.usual = np.exp(durations[:, 0], dtype=np.float64)
         self.states = states
         self.familiar = familiar.astype(np.float64)
