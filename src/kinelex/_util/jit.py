@@ -1,18 +1,14 @@
 """The one way that loops are compiled."""
 
-import gc
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 from numba.core import event
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
-from numba.core.registry import CPUDispatcher
-from numba.core.types.misc import unliteral
 from numpy.typing import NDArray
+
+from kinelex._util.linking import Kernel, SharedKernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,31 +25,12 @@ def kernel(function: Function) -> Function:
     A NamedTuple costs Numba a microsecond or two to recognise in each call from Python. So a kernel that is called
     for every frame takes plain values or a `Struct`.
     """
-    return cast(Function, Kernel(function))
+    return cast(Function, Kernel(function, _OPTIONS))
 
 
-class Kernel(CPUDispatcher):  # type: ignore[misc]
-    """To Python, one of Numba's usual functions. Another kernel is given `inner`, which is only LLVM's IR.
-
-    Left to itself, Numba would optimise a kernel and make its machine code anew for each level of callers.
-    """
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function, targetoptions=_OPTIONS)
-        self.inner = _InnerKernel(function, targetoptions=_OPTIONS, pipeline_class=_InnerCompiler)
-        with suppress(RuntimeError):  # Numba found nowhere to write
-            self.enable_caching()
-
-    def compile(self, signature: Any) -> Any:
-        with uncollected():
-            return super().compile(signature)
-
-    @property
-    def _numba_type_(self) -> Any:
-        return self.inner._numba_type_
-
-    def __reduce__(self) -> str:
-        return str(self.__qualname__)
+def shared_kernel(function: Function) -> Function:
+    """A `kernel` that does much work in a call, and that both Python and other kernels call. It is never inlined."""
+    return cast(Function, SharedKernel(function, _OPTIONS))
 
 
 class Specialised:
@@ -65,70 +42,6 @@ class Specialised:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Specialised, self._made_from
-
-
-@contextmanager
-def uncollected() -> Iterator[None]:
-    """Numba makes so many objects that looking through them for garbage takes a quarter of its time."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
-
-
-class _InnerKernel(CPUDispatcher):  # type: ignore[misc]
-    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
-        """A constant counts as any number, or else each would be compiled for."""
-        return super().get_call_template(tuple(map(unliteral, arguments)), keywords)
-
-
-class UnoptimisedLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """Keeps the IR as Numba wrote it, which assumes no size for a pointer."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-
-class _InnerLibrary(UnoptimisedLibrary):
-    """Leaves it to the outermost kernel to link its `callees`, each of them once."""
-
-    def __init__(self, codegen: Any, name: str) -> None:
-        super().__init__(codegen, name)
-        self.callees: dict[_InnerLibrary, None] = {}  # each after one of its callers, as the linker needs them
-
-    def add_linking_library(self, library: Any) -> None:
-        if isinstance(library, _InnerLibrary):
-            self.callees[library] = None
-        else:
-            super().add_linking_library(library)
-
-    def whole_module(self) -> Any:
-        """LLVM's module of this kernel and all that it calls."""
-        self._ensure_finalized()
-        module = self._final_module.clone()
-        for callee in self.callees:
-            module.link_in(callee._get_module_for_linking(), preserve=True)
-        return module
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True  # without machine code
-
-
-class _InnerCompiler(Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        state = self.state
-        state.flags.no_cpython_wrapper = state.flags.no_compile = True
-        state.library = _InnerLibrary(state.targetctx.codegen(), function.__qualname__)
-        result = super().compile_extra(function)
-        key = object().__sizeof__  # Numba files the IR under a built-in function, which is never called
-        state.targetctx.insert_user_function(key, result.fndesc, [state.library, *state.library.callees])
-        return result._replace(entry_point=key)
 
 
 def aligned(array: NDArray[Any]) -> NDArray[Any]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex._util.jit import kernel
+from kinelex._util.jit import kernel, shared_kernel
 from kinelex._util.numerics import copy_into, count_true
 from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.core.group import Group
@@ -60,7 +60,7 @@ class GroupFeatures(NamedTuple):
         return group_features(postures, self, np.full(self.bodies * len(self.mean), np.nan, np.float32))
 
 
-@kernel
+@shared_kernel
 def group_features(postures: Postures, learnt: GroupFeatures, carried: Floats) -> Floats:
     """`GroupFeatures.of` the next ticks. `carried`, which is one tick long and starts as NaN, is kept up to date."""
     poses, velocity, _, seen = postures

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex._util.jit import kernel
+from kinelex._util.jit import kernel, shared_kernel
 from kinelex._util.numerics import count_true
 from kinelex.core.arrays import Floats, Ints
 from kinelex.preprocess.layout import Layout
@@ -45,7 +45,7 @@ class PostureFeatures(NamedTuple):
         return posture_features(postures, self, np.full(len(self.mean), np.nan, np.float32))
 
 
-@kernel
+@shared_kernel
 def posture_features(postures: Postures, learnt: PostureFeatures, before: Floats) -> Floats:
     """`PostureFeatures.of` the next ticks. `before`, which is one row long and starts as NaN, is kept up to date."""
     poses, velocity, growth, seen = postures

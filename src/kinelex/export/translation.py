@@ -3,10 +3,9 @@
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba.core.codegen import JITCPUCodegen
 from numba.core.compiler_lock import global_compiler_lock
 
-from kinelex._util.jit import UnoptimisedLibrary, uncollected
+from kinelex._util.linking import keep_all_as_ir, uncollected
 from kinelex.export.interface import EXPORTS
 
 TARGET = "wasm32-wasi"
@@ -21,7 +20,7 @@ define i8* @NRT_MemInfo_data_fast(i8* %array) { ret i8* %array }
 
 def translate(state_type: Any) -> str:
     """The IR of all `EXPORTS`, for a `StreamState` of this Numba type."""
-    JITCPUCodegen._library_class = UnoptimisedLibrary  # also for the NumPy functions that the kernels call
+    keep_all_as_ir()
     module = llvm.parse_assembly(_NO_COUNTING)
     names = {}
     with global_compiler_lock, uncollected():

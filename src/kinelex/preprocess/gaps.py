@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from kinelex._util.jit import kernel
+from kinelex._util.jit import shared_kernel
 from kinelex.core.arrays import Floats
 
 
-@kernel
+@shared_kernel
 def fill_gaps(positions: Floats, times: Floats, longest: float) -> Floats:
     """Bridge each joint's gaps of up to `longest` with a straight line, and hold the nearer sighting elsewhere.
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex._util.jit import kernel
+from kinelex._util.jit import shared_kernel
 from kinelex.core.arrays import Floats, Ints
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.group import Group
@@ -40,7 +40,7 @@ class Adapter(NamedTuple):
     axes: Ints  # (dims,): the signed source axis, from 1
 
 
-@kernel
+@shared_kernel
 def adapt(positions: Floats, sources: Ints, axes: Ints) -> Floats:
     """A copy of (frames, joints, dims) positions, with the joints and axes that an `Adapter` gives."""
     if not len(sources):
@@ -67,7 +67,7 @@ class Mending(NamedTuple):
     glitch: float
 
 
-@kernel
+@shared_kernel
 def mend(positions: Floats, bodies: int, interchangeable: bool, glitch: float) -> None:
     """Put a clip's bodies in order, and write NaN over its glitches."""
     if interchangeable:

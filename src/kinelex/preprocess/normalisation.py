@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from kinelex._util.jit import kernel
+from kinelex._util.jit import kernel, shared_kernel
 from kinelex.core.arrays import Floats, Ints
 
 # Places in the running means of `follow_body`. The right-hand direction takes two, and the centroid up to three.
@@ -127,7 +127,7 @@ def turn_points(points: Floats, x: float, z: float) -> None:
         points[point, -1] = cos * b - sin * a
 
 
-@kernel
+@shared_kernel
 def face_forward(positions: Floats, pairs: Ints) -> Floats:
     """Turn a whole clip by one angle, so that on average the body faces the same way as in every other clip."""
     turned = positions.copy()

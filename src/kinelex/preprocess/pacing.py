@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinelex._util.jit import kernel
+from kinelex._util.jit import kernel, shared_kernel
 from kinelex.core.arrays import Floats
 from kinelex.preprocess.normalisation import distance
 
@@ -40,7 +40,7 @@ def resample(positions: Floats, clock: Floats, count: int) -> Floats:
     return sums[1:-1].reshape(count, joints, dims)
 
 
-@kernel
+@shared_kernel
 def effort_clock(positions: Floats, share: float) -> Floats:
     """A clock for evenly spaced frames on which `share` of the time passes with distance moved, so pauses shrink."""
     frames = len(positions)

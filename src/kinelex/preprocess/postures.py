@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex._util.jit import kernel
+from kinelex._util.jit import shared_kernel
 from kinelex._util.structs import Struct
 from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.core.recording import Recording
@@ -82,7 +82,7 @@ class OnlineNormalizer(Struct):
         return Postures(*normalise(self, frames), seen.copy())
 
 
-@kernel
+@shared_kernel
 def normalise(normalizer: OnlineNormalizer, frames: Floats) -> tuple[Floats, Floats, Floats]:
     """The `joints`, `velocity` and `growth` of the next ticks' Postures."""
     proportions, size_memory, facing_memory, glitch = normalizer.normalisation

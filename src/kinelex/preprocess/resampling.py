@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex._util.jit import kernel
+from kinelex._util.jit import kernel, shared_kernel
 from kinelex._util.numerics import copy_into
 from kinelex._util.structs import Struct
 from kinelex.core.arrays import Bools, Floats, Ints, Labels
@@ -95,7 +95,7 @@ def labelled_tracklets(
             yield number, tracklet, spans[inside], targets[inside]
 
 
-@kernel
+@shared_kernel
 def resample_frames(
     resampler: CausalResampler, positions: Floats, times: Floats, sources: Ints, axes: Ints
 ) -> tuple[int, int]:

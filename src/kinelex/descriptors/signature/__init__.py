@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex._util.jit import aligned, kernel
+from kinelex._util.jit import aligned, kernel, shared_kernel
 from kinelex._util.numerics import sum_of_squares
 from kinelex.core.arrays import Floats, Ints
 from kinelex.core.recording import Recording
@@ -67,7 +67,7 @@ class Signature(NamedTuple):
         return describe_paths(np.array(paths), self)
 
 
-@kernel
+@shared_kernel
 def describe_paths(paths: Floats, learnt: Signature) -> tuple[Floats, Floats, Floats]:
     """`Signature.describe`, which adds up each clip's `viewpoints`."""
     views = viewpoints(paths, learnt.anatomy)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinelex._util.jit import kernel
+from kinelex._util.jit import kernel, shared_kernel
 from kinelex.core.arrays import Floats, Ints
 from kinelex.descriptors.signature.constants import FRAMES, SignatureConstants
 from kinelex.descriptors.signature.path import Anatomy
@@ -22,7 +22,7 @@ def mean_posture(paths: Floats, anatomy: Anatomy, constants: SignatureConstants)
     return np.append(centre, distances.mean(axis=(0, 1))).astype(np.float32)
 
 
-@kernel
+@shared_kernel
 def limb_motion(path: Floats, anatomy: Anatomy, centre: Floats, constants: SignatureConstants) -> Floats:
     """Of a standard path: (rows, 2 * FRAMES), with the mirror image's frames last.
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex._util.jit import kernel
+from kinelex._util.jit import kernel, shared_kernel
 from kinelex._util.numerics import highest
 from kinelex.core.arrays import Floats, Ints
 from kinelex.core.recording import Recording
@@ -85,7 +85,7 @@ def _spans(links: Ints, limbs: Ints, firsts: Ints) -> Ints:
     return np.array(within + between, np.int64).reshape(-1, 2)
 
 
-@kernel
+@shared_kernel
 def standard_path(positions: Floats, clock: Floats, anatomy: Anatomy, fine_frames: int, effort_share: float) -> Floats:
     """Gap-filled positions as FRAMES whole poses that face forward, in mean bones, starting at the origin."""
     path = normalisation.face_forward(resample(positions, clock, fine_frames), anatomy.facing)
@@ -130,7 +130,7 @@ def _complete_body(path: Floats, anatomy: Anatomy, body: int, anchor: int) -> No
     normalisation.hang_unseen(path, links, resting, 1.0)
 
 
-@kernel
+@shared_kernel
 def viewpoints(paths: Floats, anatomy: Anatomy) -> Floats:
     """Standard paths as each interchangeable body sees them: itself, facing forward, and the nearest other.
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex._util.jit import kernel
+from kinelex._util.jit import kernel, shared_kernel
 from kinelex._util.numerics import ascending
 from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.models.form.repetition import Cleaning, cleaned
@@ -31,7 +31,7 @@ def measure_extent(frames: Floats, seen: Bools, cleaning: Cleaning, teachers: Re
     return extent_of(reaches_of(cleaned(frames, seen, cleaning), teachers.root), teachers, target)
 
 
-@kernel
+@shared_kernel
 def reaches_of(positions: Floats, root: int) -> Floats:
     """(2 * joints,): the width of each joint's path. It depends on neither the speed nor the direction faced."""
     ticks, joints, dims = positions.shape
@@ -48,7 +48,7 @@ def reaches_of(positions: Floats, root: int) -> Floats:
     return reaches
 
 
-@kernel
+@shared_kernel
 def extent_of(reaches: Floats, teachers: Reaches, target: int) -> float:
     """The extent of a repetition of one class. NaN if the class has none, or the joints that show it are not seen."""
     usual = teachers.usual[target]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex._util.jit import kernel
+from kinelex._util.jit import kernel, shared_kernel
 from kinelex._util.numerics import ascending
 from kinelex.core.arrays import Bools, Floats, Ints
 from kinelex.core.recording import TIME_TOLERANCE, Recording
@@ -62,7 +62,7 @@ def ticks_of(clip: Recording, layout: Layout, rate: float) -> tuple[Floats, Bool
     return filled[before] + shares * (filled[after] - filled[before]), sighted[before] | sighted[after]
 
 
-@kernel
+@shared_kernel
 def cleaned(frames: Floats, seen: Bools, rule: Cleaning) -> Floats:
     """(ticks, joints, dims) positions in mean bones, without glitches. A joint seen too little is NaN throughout."""
     ticks, joints, dims = frames.shape

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex._util.jit import kernel
+from kinelex._util.jit import kernel, shared_kernel
 from kinelex._util.numerics import highest, project
 from kinelex._util.threads import in_chunks
 from kinelex.core.arrays import Bools, Floats
@@ -80,7 +80,7 @@ class RecognizerModel(Model):
         return in_chunks(judge_chunk, clips, CHUNK)
 
 
-@kernel
+@shared_kernel
 def judge_signatures(signatures: Floats, amplitudes: Floats, shapes: Floats, scoring: Scoring) -> tuple[Floats, Floats]:
     """`RecognizerModel.judge`, from what `Signature.describe` gives."""
     background, readout, calibration = scoring
@@ -93,7 +93,7 @@ def judge_signatures(signatures: Floats, amplitudes: Floats, shapes: Floats, sco
     return calibrated(responses, nearest, amplitudes, shapes, calibration)
 
 
-@kernel
+@shared_kernel
 def compare_with_background(projections: Floats, movements: Floats) -> tuple[Floats, Floats]:
     """From (clips, axes) projections: each whitened signature's length, and its likeness to the nearest movement."""
     lengths = np.empty(len(projections), np.float32)
@@ -111,7 +111,7 @@ def compare_with_background(projections: Floats, movements: Floats) -> tuple[Flo
     return lengths, nearest
 
 
-@kernel
+@shared_kernel
 def calibrated(
     responses: Floats, nearest: Floats, amplitudes: Floats, shapes: Floats, calibration: Calibration
 ) -> tuple[Floats, Floats]:
