@@ -18,6 +18,8 @@ from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 from numba.core.types.misc import unliteral
 
+from kinelex._util.kernel_sources import kernel_sources_digest
+
 
 class Kernel(CPUDispatcher):  # type: ignore[misc]
     """To Python, one of Numba's usual functions. Another kernel is given `inner`, which is only LLVM's IR."""
@@ -27,6 +29,12 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
         self.inner = _Callee(function, targetoptions=options, pipeline_class=_CompilerToIR)
         with suppress(RuntimeError):  # Numba found nowhere to write
             self.enable_caching()
+
+    def enable_caching(self) -> None:
+        """Numba watches only the kernel's own file, and so would keep its old callees after an upgrade."""
+        super().enable_caching()
+        index = self._cache._cache_file
+        index._source_stamp = (index._source_stamp, kernel_sources_digest())
 
     def compile(self, signature: Any) -> Any:
         with uncollected():

@@ -140,6 +140,6 @@ def _allow(counts: list[int]) -> None:
 
 @cache
 def _libraries() -> list[Any]:
-    import scipy.linalg.cython_blas  # noqa: F401  # kernels multiply with SciPy's BLAS, which must be loaded to be found
+    import scipy.linalg.cython_blas  # noqa: F401  # SciPy has a BLAS of its own, which must be loaded to be found
 
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)

@@ -11,17 +11,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import kinelex
 from kinelex._util.atomic import atomic_write
 from kinelex._util.cache_folder import cache_folder
 from kinelex._util.deputy import in_deputy
+from kinelex._util.kernel_sources import kernel_sources_digest
 from kinelex.core.errors import KinelexError, import_extra, note
 from kinelex.export.interface import EXPORTS
 from kinelex.export.translation import TARGET, translate
 
 _RUNTIME = Path(__file__).with_name("runtime.c")
 _OF_THE_RUNTIME = ["calloc", "free", "release"]
-_SOURCES = ["_util", "core", "descriptors", "export", "io/inference", "models", "preprocess"]  # of the kernels
+_OWN_SOURCES = ["compiler.py", "interface.py", "translation.py", _RUNTIME.name]
 
 
 def web_assembly(state_type: Any) -> bytes:
@@ -43,10 +43,9 @@ def web_assembly(state_type: Any) -> bytes:
 
 
 def _fingerprint(state_type: Any) -> str:
-    package = Path(kinelex.__file__).parent
-    sources = [path for part in _SOURCES for path in sorted((package / part).rglob("*.py"))]
-    texts = [path.read_bytes() for path in [*sources, _RUNTIME]]
-    return _digest(b"".join([*texts, f"{state_type} {version('numba')}".encode()]))[:32]
+    texts = [Path(__file__).with_name(name).read_bytes() for name in _OWN_SOURCES]
+    kernels = f"{kernel_sources_digest()} {state_type} {version('numba')}"
+    return _digest(b"".join([*texts, kernels.encode()]))[:32]
 
 
 def _digest(contents: bytes) -> str:

@@ -15,7 +15,6 @@ from kinelex.live.intake import Intake
 from kinelex.live.messages import Frame, Message
 from kinelex.live.points import PointReader
 from kinelex.live.session import Send, Session
-from kinelex.models.detector.model import DetectorModel
 from kinelex.models.stream import StreamModel
 from kinelex.tracking import Tracker
 
@@ -124,6 +123,3 @@ def warm_up(model: StreamModel | None) -> None:
             stream.push(pose, number / 10)
             _ = stream.current, stream.scores
         stream.flush()
-    if isinstance(model, DetectorModel):
-        still = np.ones((1, len(model.layout.skeleton), model.layout.dims), np.float32)
-        model.form.extent(still, np.ones(still.shape[:2], np.bool_), 0)

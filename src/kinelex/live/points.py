@@ -13,7 +13,8 @@ from kinelex.core.arrays import Bools, Floats
 from kinelex.core.errors import KinelexError
 from kinelex.core.limits import MAX_JOINTS
 from kinelex.io.formats.pointlists import fields_of, is_point
-from kinelex.io.inference.missing import hide_placeholders, never_filled_in
+from kinelex.io.inference.confidence import confident_pose
+from kinelex.io.inference.missing import hide_placeholders
 from kinelex.io.tables.columns import LEAST_CONFIDENCE
 
 _FORMS = (
@@ -31,7 +32,6 @@ class PointReader:
         self._keys: frozenset[str] | None = None  # of the latest point that was an object
         self._fields: tuple[str, ...] = ()
         self._rated: Bools = np.zeros(0, np.bool_)
-        self._unfilled: Bools = np.zeros(0, np.bool_)
         self._verdicts: dict[bytes, Floats] = {}  # what became of the suspected placeholders of recent poses
         self._uses = 0
 
@@ -78,12 +78,7 @@ class PointReader:
     def _confident(self, values: Floats, least: float) -> Floats:
         if len(self._rated) != len(values):
             self._rated = np.zeros(len(values), np.bool_)
-            self._unfilled = never_filled_in(self._rated)
-        if _mark_rated(values, self._rated):
-            self._unfilled = never_filled_in(self._rated)
-        pose = values[:, :-1].copy()
-        _hide_unsure(pose, values, least, self._unfilled)
-        return pose
+        return confident_pose(values, values.shape[1] - 1, least, self._rated)
 
     def _hide_placeholders(self, pose: Floats) -> None:
         """Telling a lost joint from one that the body is centred on is slow, and comes out alike frame after frame."""
@@ -138,24 +133,6 @@ def _converted(points: list[Any], width: int) -> Floats:
     if values.shape[1:] != (width,):
         raise KinelexError(_FORMS)
     return values
-
-
-@kernel
-def _mark_rated(values: Floats, rated: Bools) -> bool:
-    """Mark the joints whose last value, their confidence, is above 0. Tell whether any is so for the first time."""
-    news = False
-    for joint in range(len(values)):
-        if values[joint, -1] > 0 and not rated[joint]:
-            rated[joint] = news = True
-    return news
-
-
-@kernel
-def _hide_unsure(pose: Floats, values: Floats, least: float, unfilled: Bools) -> None:
-    for joint in range(len(pose)):
-        if values[joint, -1] < np.float32(least) and not unfilled[joint]:
-            for axis in range(pose.shape[1]):
-                pose[joint, axis] = np.nan
 
 
 @kernel
