@@ -27,7 +27,7 @@ class Deciding:
         Option(metavar="[LABEL=]S", help="From 0 to 1: above 0.5 finds more, and raises more false alarms."),
     ] = None
     lookahead: Annotated[
-        float | None, Option(metavar="SECONDS", help="How long to wait before settling an event. Longer is surer.")
+        float | None, Option(metavar="SECONDS", help="Wait this long after an action; longer has fewer false alarms.")
     ] = None
 
     def settings(self, classes: Collection[Any]) -> dict[str, Any]:
@@ -64,7 +64,7 @@ class Tuning(Deciding):
 
     only: Annotated[
         list[str] | None,
-        Option(metavar="LABEL", help="No other action can occur, so find this one more surely. Repeat it for several."),
+        Option(metavar="LABEL", help="No other action can occur, so this one is easier to find. May be repeated."),
     ] = None
 
     def settings(self, classes: Collection[Any]) -> dict[str, Any]:
