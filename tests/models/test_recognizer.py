@@ -255,3 +255,16 @@ def test_one_teacher_who_mistakes_an_action_does_not_make_everything_familiar(cl
     labels[own] = np.roll(labels[own], 2)
     recognizer = kx.Recognizer().fit(clips.recordings, labels)
     assert recognizer.threshold_ > -0.01
+
+
+@pytest.mark.parametrize(("leftwards", "rightwards"), [("swipe left", "swipe right"), ("SwipeLeft", "SwipeRight")])
+def test_opposite_swipes_of_one_hand_are_not_reversed_for_the_other_hand(leftwards, rightwards):
+    lessons = simulated.clips(["swipe left", "wave"], subjects=3)
+    swipes = lessons.take(lessons.labels == "swipe left").recordings
+    waves = lessons.take(lessons.labels == "wave").recordings
+    backwards = [swipe.replace(positions=swipe.positions[::-1]) for swipe in swipes]
+    labels = np.repeat([leftwards, rightwards, "wave right now"], len(swipes))
+    model = kx.Recognizer().fit([*swipes, *backwards, *waves], labels)
+    assert model.mirrored_.tolist() == [False, False, True]
+    with_the_other_hand = simulated.clips(["swipe right"], subjects=3, seed=4).recordings
+    assert leftwards not in [answer.label for answer in model.recognize_all(with_the_other_hand)]

@@ -1,5 +1,6 @@
 """Learning the linear map from signatures to responses, and which classes are the same action in a mirror."""
 
+import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ from kinelex.core.errors import KinelexError, listing
 from kinelex.models.recognizer import constants, ridge
 
 Mirror = str | bool | Mapping[Any, bool]
+
+_SIDE = re.compile("left|right", re.IGNORECASE)
 
 
 class Examples(NamedTuple):
@@ -68,7 +71,7 @@ def _regress(
     sided, either = in_threads(solve, [constants.SIDED, constants.EITHER_SIDE])
     by_class = (members / members.sum(axis=0)).T @ products
     in_a_mirror = (1 + constants.SIDED) * by_class[0] - (1 - constants.SIDED) * by_class[1]
-    paired = _mirror_pairs(in_a_mirror @ sided.coefficients, examples)
+    paired = _mirror_pairs(in_a_mirror @ sided.coefficients, examples) | _named_opposites(labels)
     harmed = _harmed_by_mirroring(sided.held_out[tried], either.held_out[tried], members[tried], paired)
     mirrored = _with_choices(~(paired | harmed), mirror, labels)
     return mirrored, ridge.Solution(*(np.where(mirrored, *pair) for pair in zip(either, sided, strict=True)))
@@ -122,6 +125,15 @@ def _mirror_pairs(mirrored_scores: Floats, examples: Examples) -> Bools:
     attraction = np.where(shown @ shown.T, constants.LEAST_ATTRACTION, constants.STRANGERS_ATTRACTION)
     least = np.maximum(attraction, 0.6 * np.minimum(own, own[:, None]))
     return np.asarray((mutual > least).any(axis=1))
+
+
+def _named_opposites(labels: Labels) -> Bools:
+    """Which classes have another whose name differs only in left and right.
+
+    Done with one hand, such swipes are not each other's mirror image. Yet mirrored, each goes the other's way.
+    """
+    without_sides = [_SIDE.sub("*", str(label)) for label in labels]
+    return np.array([without_sides.count(name) > 1 for name in without_sides])
 
 
 def _harmed_by_mirroring(sided: Floats, either_side: Floats, truth: Floats, paired: Bools) -> Bools:
