@@ -58,6 +58,22 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise KinelexError(
-            f'This needs {module}, from the "{extra}" extra. In the Kinelex folder, run: pip install ".[{extra}]"'
-        ) from error
+        raise KinelexError(f'This needs {module}, from the "{extra}" extra. {_how_to_install(extra)}') from error
+
+
+def _how_to_install(extra: str) -> str:
+    """Name the extra's own libraries, which is right whether Kinelex came from a folder, a wheel or a git URL."""
+    from importlib import metadata  # slow to import
+
+    from packaging.requirements import Requirement
+
+    try:
+        requirements = [Requirement(line) for line in metadata.requires("kinelex") or []]
+    except metadata.PackageNotFoundError:
+        requirements = []
+    libraries = [each for each in requirements if each.marker and each.marker.evaluate({"extra": extra})]
+    if not libraries:  # it runs from its source, without being installed
+        return f'In the Kinelex folder, run: pip install ".[{extra}]"'
+    for library in libraries:
+        library.marker = None
+    return "Run: pip install " + " ".join(f'"{library}"' for library in libraries)

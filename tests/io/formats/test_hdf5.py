@@ -72,7 +72,7 @@ def test_other_hdf5_is_named(analysis):
 
 def test_a_missing_library_gives_the_install_command(save, monkeypatch):
     monkeypatch.setitem(sys.modules, "h5py", None)
-    with pytest.raises(kx.KinelexError, match=r"pip install .*formats"):
+    with pytest.raises(kx.KinelexError, match=r'"formats" extra.*pip install'):
         kx.read(save("a.h5", "x"))
 
 
