@@ -82,9 +82,9 @@ class Tracker:
         if not self._count:
             self._poses = np.empty((MAX_PEOPLE, *poses.shape[1:]), np.float32)
         if poses.ndim != 3 or poses.shape[2] not in (2, 3) or poses.shape[1:] != self._poses.shape[1:]:
-            raise KinelexError(f"Poses are (people, joints, 2 or 3), alike in every frame, not {poses.shape}.")
+            raise KinelexError(f"Poses are (bodies, joints, 2 or 3), alike in every frame, not {poses.shape}.")
         if (frames[MAX_PEOPLE:] == frames[:-MAX_PEOPLE]).any():
-            raise KinelexError(f"a frame has more than {MAX_PEOPLE} people, which is the limit.")
+            raise KinelexError(f"a frame has more than {MAX_PEOPLE} bodies, which is the limit.")
         identities = np.full(len(poses), -1, np.int64)
         self._count = _follow(
             np.ascontiguousarray(poses, np.float32),

@@ -201,7 +201,7 @@ def test_all_bad_files_are_named_in_one_go(save, tmp_path):
         ("a.json", '{"a":' * 40 + '{"x": 1}' + "}" * 40, "nested"),
         ("a.bvh", "ROOT a\n" * 3000, "2,000 joints"),
         ("a.skeleton", "999999999\n0\n", "cut short"),
-        ("a.csv", "frame,a_x,a_y\n" + "0,1,2\n" * 300, "256 people"),
+        ("a.csv", "frame,a_x,a_y\n" + "0,1,2\n" * 300, "256 bodies"),
     ],
     ids=lambda value: value[:12],
 )

@@ -197,7 +197,7 @@ def test_streams_are_bounded_however_many_people_pass(hub, visit, frames, monkey
     for person in range(20):
         session.receive(frame | {"time": person, "person": person})
     assert list(session.people) == [15, 16, 17, 18, 19]
-    with pytest.raises(kx.KinelexError, match="at most 5 people"):
+    with pytest.raises(kx.KinelexError, match="at most 5 bodies"):
         session.receive(frame | {"time": 15, "person": "one too many"})
 
 

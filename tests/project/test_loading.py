@@ -271,7 +271,7 @@ def test_labels_go_to_their_person(put):
     assert [(each.person, each.subject) for each in corpus.recordings] == [(7, "s1"), (9, "s2")]
     assert [events[0].label for events in corpus.annotations] == ["x", "y"]
     assert project.load(put(), project.Reader(person="9")).clips().annotations == ["y"]
-    with pytest.raises(kx.KinelexError, match="no person '8'"):
+    with pytest.raises(kx.KinelexError, match="no body '8'"):
         project.load(put(table=table.replace("7", "8")))
 
 
@@ -314,3 +314,12 @@ def test_a_workbook_in_the_folder_gives_the_labels(put):
         book.active.append(row)
     book.save(put("a.csv") / "labels.xlsx")
     assert spans(project.load(put()).events[0]) == [("x", 1.5, 3)]
+
+
+def test_animals_are_not_called_people(put):
+    put("x/b.csv")
+    folder = put("x/a.csv", people=(7, 9))
+    with pytest.warns(kx.KinelexWarning, match="main or labelled body of"):
+        project.load(folder)
+    with pytest.raises(kx.KinelexError, match="no body '8'"):
+        project.Reader(person="8")(folder / "x/a.csv")

@@ -75,5 +75,5 @@ def _bodies(recordings: Recording | Iterable[Recording], path: Path) -> list[Rec
         raise KinelexError(f"Recordings are written as tables, so {path} should end in .csv or .tsv.")
     people = [body for recording in given for body in apart(recording)]
     if len({(each.skeleton.joints, each.dims, each.up, each.times is None) for each in people}) > 1:
-        raise KinelexError(f"The people in {path} must share their joints, their axes and a clock. Write a file each.")
+        raise KinelexError(f"The bodies in {path} must share their joints, their axes and a clock. Write a file each.")
     return people

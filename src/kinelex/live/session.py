@@ -244,7 +244,7 @@ class Session:
         if len(self.people) == MAX_STREAMS:
             longest_gone = min(self.people.values(), key=lambda person: person.time)
             if frame.time - longest_gone.time < ABSENCE:
-                raise KinelexError(f"A client may follow at most {MAX_STREAMS} people at once.")
+                raise KinelexError(f"A client may follow at most {MAX_STREAMS} bodies at once.")
             self._forget(longest_gone)
         stream = self._hub.model.stream(self.intake.skeleton, self.intake.up)
         counts = self._counts.pop(frame.person, Counter())

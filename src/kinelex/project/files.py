@@ -10,6 +10,7 @@ from pathlib import Path
 from kinelex import io
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.limits import MAX_TRACKED
+from kinelex.core.nouns import noun_for
 from kinelex.core.read_options import ReadOptions
 from kinelex.core.recording import Recording
 from kinelex.io.inference.conventions import Knowledge, Precedent
@@ -135,7 +136,8 @@ class Reader:
         names = [given] if given.casefold() in ids else [name.strip() for name in given.split(",")]
         if lacking := [name for name in names if name.casefold() not in ids]:
             known = listing([MAIN, *(track.person for track in tracks if track.person is not None)])
-            raise KinelexError(f"{tracks[0].title}: there is no person {lacking[0]!r}. --person can be: {known}.")
+            noun = noun_for(tracks[0].skeleton)
+            raise KinelexError(f"{tracks[0].title}: there is no {noun.one} {lacking[0]!r}. --person can be: {known}.")
         wanted = {name.casefold() for name in names}
         return [track for track, name in zip(tracks, ids, strict=True) if name in wanted]
 

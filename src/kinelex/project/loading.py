@@ -8,6 +8,7 @@ from typing import Literal
 from kinelex.core.corpus import THROUGHOUT, Corpus, Example, annotate, labels_of
 from kinelex.core.errors import KinelexError, listing, note
 from kinelex.core.event import Event, FrameEvent, is_action, is_ignored
+from kinelex.core.nouns import noun_for
 from kinelex.core.recording import Recording
 from kinelex.io import Contents, is_recording
 from kinelex.io.labels import READ_SUFFIXES, TABLE_NAMES, Mark, is_background, read_labels
@@ -172,8 +173,9 @@ def _marked_examples(
                 elif example:
                     examples.append(example)
     if crowded and not problems:
+        noun = noun_for(people[crowded[0]][0].skeleton)
         note(
-            f"Used only the main or labelled person of {listing(crowded, 3)}. --person picks another, or all, "
+            f"Used only the main or labelled {noun.one} of {listing(crowded, 3)}. --person picks another, or all, "
             "and --together joins them."
         )
     return examples

@@ -10,6 +10,7 @@ from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from kinelex._util.names import legible
 from kinelex.core.errors import KinelexError, listing, note
+from kinelex.core.nouns import noun_for
 from kinelex.core.recording import Recording
 from kinelex.io.labels import Mark
 from kinelex.io.video.files import TRACKER_SUFFIX, VIDEO_SUFFIXES, is_video, names_a_kind
@@ -137,8 +138,9 @@ def marks_by_track(
     grouped: dict[int, list[Mark]] = {}
     for mark in marks:
         if mark.person is not None and indices and mark.person not in indices:
+            noun = noun_for(tracks[0].skeleton)
             raise KinelexError(
-                f"{mark.place}: there is no person {mark.person!r} in {tracks[0].title}, only {listing(indices)}."
+                f"{mark.place}: there is no {noun.one} {mark.person!r} in {tracks[0].title}, only {listing(indices)}."
             )
         named = indices.get(mark.person or mark.subject or "")
         for index in by_default if named is None else [named]:
@@ -147,7 +149,7 @@ def marks_by_track(
         for field in ("subject", "person"):
             if len(names := {getattr(mark, field) for mark in group} - {None}) > 1:
                 raise KinelexError(
-                    f"{group[0].place}: the labels give one track of {tracks[index].title} to several people "
+                    f"{group[0].place}: the labels give one track of {tracks[index].title} to several performers "
                     f"({listing(sorted(names))}). Name each one's track as its person, or pick one with --tier."
                 )
     return {index: merged(group, tracks[index]) for index, group in grouped.items()}

@@ -39,7 +39,7 @@ def read(source: Source) -> Poses:
     elif array.ndim == 4 and len(array) < array.shape[1]:
         array = array.swapaxes(0, 1)  # there are fewer people than frames
     if array.ndim not in (3, 4) or not 2 <= array.shape[-1] <= 4 or not all(array.shape[1:]):
-        raise KinelexError(f"its shape is {array.shape}, not (frames, joints, 2 or 3) with or without people.")
+        raise KinelexError(f"its shape is {array.shape}, not (frames, joints, 2 or 3) for one body or several.")
 
     poses = poses_of(array.reshape(-1, *array.shape[-2:]))
     if array.shape[-1] == 3 and poses.positions.shape[2] == 2:

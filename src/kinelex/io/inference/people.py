@@ -51,7 +51,7 @@ def _on_one_clock(poses: Poses, all_frames: Ints, times: Floats | None) -> Itera
     owners, names = _identities(positions, frames, clock, ids, poses)
     groups = _by_importance(positions, owners)
     if merged := len(seen) - sum(np.count_nonzero(np.diff(frames[rows])) + 1 for rows in groups):
-        note(f"Left out {merged} poses of people who were already in their frame.")
+        note(f"Left out {merged} poses of bodies that were already in their frame.")
     whole = len(groups) * poses.frame_count <= max(_MOST_PADDING * len(seen), _SMALL_FILE)
     for rank, rows in enumerate(groups):
         first, stop = (0, poses.frame_count) if whole or not rank else (frames[rows[0]], frames[rows[-1]] + 1)

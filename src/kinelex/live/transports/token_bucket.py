@@ -9,7 +9,7 @@ ERROR_COST = 20
 _BYTES_PER_MESSAGE = 4096
 _LONGEST_WAIT = 1.0
 
-FLOODING = "Too many messages, or too many bad ones. Send each person's frames as they happen."
+FLOODING = "Too many messages, or too many bad ones. Send each body's frames as they happen."
 
 
 class TokenBucket:
