@@ -131,3 +131,13 @@ def test_train_and_detect_on_the_real_ipn_folder(kinelex, tmp_path, real_data):
         if (middle := 15 * (event["start"] + event["end"]))
     ]
     assert 2 * sum(right) / (len(events) + len(truth)) > 0.5
+
+
+@pytest.mark.parametrize(
+    ("options", "said"), [([], True), (["--repetitions", "5"], False), (["--kind", "state"], False)]
+)
+def test_takes_of_several_repetitions_are_pointed_out_unless_an_option_settles_it(kinelex, tmp_path, options, said):
+    (tmp_path / "squat").mkdir()
+    kx.write(kx.datasets.simulated.takes(["squat"], subjects=1).recordings[0], tmp_path / "squat/take.csv")
+    result = kinelex("train", tmp_path, "-o", tmp_path / "m.klx", *options)
+    assert (result.status, "give --repetitions auto" in result.err) == (0, said)

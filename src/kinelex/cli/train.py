@@ -35,6 +35,7 @@ def train(
     from kinelex.project.files import labels_beside
     from kinelex.project.outputs import Content, check_outputs, replacing
     from kinelex.project.unlabelled import note_unlabelled_bouts
+    from kinelex.project.unsplit import note_unsplit_takes
 
     inputs = [data, *(labelling.labels or labels_beside(data)), reading.skeleton]
     check_outputs([output], Content.MODEL, inputs, force)
@@ -43,9 +44,14 @@ def train(
     rows = _examples(corpus)
     reader = reading.reader()
     labels = [row["label"] for row in rows]
-    settings = training.settings(labels) | {"chosen": choices_for(data, labels)}
+    chosen = choices_for(data, labels)
+    settings = training.settings(labels)
+    if training.method == "auto" and not labelling.repetitions:  # the note's advice includes this method's --kind
+        note_unsplit_takes(corpus, chosen.get("kinds", {}) | (settings["kinds"] or {}))
     with working("Training"):
-        model = project.train(corpus, training.method, options=reader.options, joints=reader.joints, **settings)
+        model = project.train(
+            corpus, training.method, options=reader.options, joints=reader.joints, chosen=chosen, **settings
+        )
         if not labelling.partial:
             note_unlabelled_bouts(corpus)
     with replacing(output):
