@@ -47,14 +47,22 @@ TrackingScheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Track 
 class Reading:
     """How to read recordings."""
 
-    skeleton: Annotated[str | None, Option(metavar="NAME|FILE", help="A preset, or a file with your own.")] = None
+    skeleton: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="The joints: a preset such as coco-17, or a skeleton file.")
+    ] = None
     fps: Annotated[float | None, Option(metavar="RATE", help="Frames a second, where a file does not say.")] = None
-    up: Annotated[str | None, Option(metavar="AXIS", help="y, -y (images), z, or none (seen from above).")] = None
-    image_size: Annotated[str | None, Option(metavar="WxH", help="For coordinates that are fractions of it.")] = None
-    mirrored: Annotated[bool | None, Option("--mirrored/--not-mirrored", help="Whether the image was flipped.")] = None
-    format: Annotated[str | None, Option(metavar="NAME", help="The file format, where it cannot be told.")] = None
+    up: Annotated[
+        str | None, Option(metavar="AXIS", help="Which way is up: y, -y (images), z, or none (from above).")
+    ] = None
+    image_size: Annotated[
+        str | None, Option(metavar="WxH", help="In pixels, if coordinates are fractions of the image.")
+    ] = None
+    mirrored: Annotated[
+        bool | None, Option("--mirrored/--not-mirrored", help="Whether the tracker saw a mirror image.")
+    ] = None
+    format: Annotated[str | None, Option(metavar="NAME", help="The file format, if it is not recognised.")] = None
     joints: Annotated[str | None, Option(metavar="A,B,...", help="Use these joints only.")] = None
-    person: Annotated[str | None, Option(metavar="ID", help="Which body of a file: an id, main or all.")] = None
+    person: Annotated[str | None, Option(metavar="ID", help="Which bodies of a file: ids, main or all.")] = None
     together: Annotated[bool | None, Option("--together", help="Take the bodies of a file as one group.")] = None
     hands: Annotated[bool | None, Option("--hands", help="In videos, track two hands instead of a body.")] = None
     holistic: Annotated[bool | None, Option("--holistic", help="In videos, track a body with its fingers.")] = None
@@ -118,7 +126,9 @@ class Labelling:
         list[Path] | None, Option(metavar="FILE", help="A label table, an ELAN or BORIS file, or a folder of them.")
     ] = None
     tier: Tiers = None
-    layout: Annotated[str | None, Option(metavar="A/B", help="What the folders name, as in subject/label.")] = None
+    layout: Annotated[
+        str | None, Option(metavar="A/B", help="What each level of folders names, as in subject/label.")
+    ] = None
     repetitions: Annotated[str | None, Option(metavar="N|auto", help="Split each take into its repetitions.")] = None
     partial: Annotated[
         bool, Option("--partial", help="Only some bouts are labelled: ignore the time that has no label.")

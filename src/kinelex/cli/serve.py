@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 class Networking:
     """Where to listen and to send."""
 
-    host: Annotated[str, Option(metavar="ADDRESS", help="Any but a loopback one needs --token.")] = "127.0.0.1"
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="Where to listen. Any but a loopback address needs --token.")
+    ] = "127.0.0.1"
     port: Annotated[int, Option(metavar="PORT", min=0, max=65535, help="For WebSocket; 0 is any free one.")] = 8765
     osc_in: Annotated[int | None, Option(metavar="PORT", min=0, max=65535, help="Take frames as OSC too.")] = None
     osc_out: Annotated[str | None, Option(metavar="HOST:PORT", help="Send everybody's events as OSC.")] = None

@@ -79,11 +79,11 @@ class Training(Deciding):
     method: Method = "auto"
     mirror: Annotated[
         list[str] | None,
-        Option(metavar="[LABEL=]yes|no", help="Whether the other side counts too. By default, the data decides."),
+        Option(metavar="[LABEL=]yes|no", help="Whether an action's mirror image counts too. By default, learnt."),
     ] = None
     kind: Annotated[
         list[str] | None,
-        Option(metavar="[LABEL=]gesture|state", help="Whether it is counted, or lasts. By default, the data decides."),
+        Option(metavar="[LABEL=]gesture|state", help="A gesture is counted, and a state lasts. By default, learnt."),
     ] = None
 
     def settings(self, classes: Collection[Any]) -> dict[str, Any]:
