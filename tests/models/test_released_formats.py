@@ -26,7 +26,7 @@ FPS = 15
 HAND = kx.Skeleton.named("mediapipe-hand")
 UPPER = ["hip_center", "head", *(f"{side}_{part}" for side in ("left", "right") for part in ("hip", "elbow", "hand"))]
 BODY = simulated.SKELETON.subset(UPPER)
-MODELS = sorted([*HERE.glob("format-*/body*.klx"), *HERE.glob("format-*/hand*.klx")])
+MODELS = sorted(path for take in ("body", "hand", "pair") for path in HERE.glob(f"format-*/{take}*.klx"))
 TUNINGS = [
     {"sensitivity": 0.97, "lookahead": 1},
     {"sensitivity": 1},
@@ -43,7 +43,13 @@ def pinned(folder):
 
 def take_of(folder, name):
     positions = np.load(folder / "takes.npz")[name]
+    if name == "pair":
+        return pair_of(*positions)
     return kx.Recording(positions, HAND, FPS, up="-y") if name == "hand" else kx.Recording(positions, BODY, FPS)
+
+
+def pair_of(one, other):
+    return kx.together([kx.Recording(one, BODY, FPS), kx.Recording(other, BODY, FPS)])
 
 
 def clips_of(take):
@@ -82,9 +88,23 @@ def stream_answers(detector, take):
     return answers
 
 
+def form_answers(detector, take):
+    events = detector.detect(take)
+    counted = [event for event in events if event.extent is not None][:12]
+    only = copy(detector).set_params(only=detector.classes_[-1])
+    return {
+        "extents": [event.extent for event in events],
+        "likenesses": [detector.compare(take.between(each.start, each.end), each.label).likeness for each in counted],
+        "only": [row(event) for event in only.detect(take)],
+        "frames": detector.probabilities(take)[::40].tolist(),
+    }
+
+
 def answers_of(model, take):
     if hasattr(model, "transform"):
         return {"features": [np.ravel(each)[::23].tolist() for each in model.transform(clips_of(take)[:3])]}
+    if isinstance(model, kx.Detector):
+        return clip_answers(model.recognizer_, take) | stream_answers(model, take) | form_answers(model, take)
     if hasattr(model, "detect"):
         return clip_answers(model.recognizer_, take) | stream_answers(model, take)
     return clip_answers(model, take)
@@ -124,6 +144,16 @@ def take_out_poses(now, then, poses):
             shown[0][0] = shown[1][0] = None
 
 
+def take_out_what_changed_since_format_1(now, then, kinds):
+    for key in then.keys() & LISTS_OF_EVENTS:
+        runs = cut_by_rhythm(then[key])
+        assert len(now[key]) <= len(outside(runs, now[key])) + len(runs)
+        now[key] = outside(runs, now[key])
+        then[key] = outside(runs, then[key])
+    if poses := [label for label, kind in kinds.items() if kind == "state"]:
+        take_out_poses(now, then, poses)
+
+
 @pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_released_model_answers_as_it_did(path, tmp_path):
@@ -133,15 +163,9 @@ def test_a_released_model_answers_as_it_did(path, tmp_path):
     kx.save(model, tmp_path / "again.klx")
     take = take_of(path.parent, then["take"])
     now = answers_of(kx.load(tmp_path / "again.klx"), take)
-    answers = then["answers"]
-    for key in answers.keys() & LISTS_OF_EVENTS:
-        runs = cut_by_rhythm(answers[key]) if isinstance(model, kx.Detector) else []
-        assert len(now[key]) <= len(outside(runs, now[key])) + len(runs)
-        now[key] = outside(runs, now[key])
-        answers[key] = outside(runs, answers[key])
-    if poses := [label for label, kind in getattr(model, "kinds_", {}).items() if kind == "state"]:
-        take_out_poses(now, answers, poses)
-    assert not differences(now, answers)
+    if path.parent.name == "format-1" and isinstance(model, kx.Detector):
+        take_out_what_changed_since_format_1(now, then["answers"], model.kinds_)
+    assert not differences(now, then["answers"])
 
 
 @pytest.mark.parametrize("name", ["default", "dam", "stats-calculus"])
@@ -245,6 +269,25 @@ def hand_take():
     return np.concatenate([frames for pair in pairs for frames in pair])
 
 
+def pair_take(subject):
+    """Both bodies' positions, and a label on every frame: nobody, one or both of them wave."""
+    labels = {"apart": (False, False), "greeting": (True, False), "answering": (True, True)}
+    bouts, events = [], []
+    for number, label in enumerate([*labels, "greeting", *labels, "apart", "answering"]):
+        frames = (4 + (number + subject) % 4) * FPS
+        bodies = [moves(subject + body, *["wave" if waves else 3.0] * 6) for body, waves in enumerate(labels[label])]
+        bouts.append([bodies[0][:frames], bodies[1][:frames] + np.array([1.5, 0, 0])])
+        start = events[-1].end if events else 0
+        events.append(kx.Event(label, start, start + frames / FPS))
+    return np.concatenate(bouts, axis=1), events
+
+
+def train_pair_model(folder):
+    positions, events = zip(*map(pair_take, (1, 2, 3)), strict=True)
+    kinds = {event.label: "state" for event in events[0]}
+    kx.save(kx.Detector(kinds=kinds).fit([pair_of(*each) for each in positions], events), folder / "pair.klx")
+
+
 def write_training_folders(root):
     for subject in (1, 2, 3):
         body = {action: moves(subject, 1.0, action, 0.5, action, 0.5, action, 1.0) for action in ("squat", "wave")}
@@ -286,7 +329,9 @@ def make(folder):
     with tempfile.TemporaryDirectory() as root:
         write_training_folders(Path(root))
         train_models(Path(root), folder)
-    np.savez_compressed(folder / "takes.npz", body=body_take().astype(np.float16), hand=hand_take().astype(np.float16))
+    train_pair_model(folder)
+    takes = {"body": body_take(), "hand": hand_take(), "pair": pair_take(5)[0]}
+    np.savez_compressed(folder / "takes.npz", **{name: take.astype(np.float16) for name, take in takes.items()})
     record = {}
     for path in sorted(folder.glob("*.klx")):
         model = kx.load(path)
