@@ -18,7 +18,7 @@ _ENOUGH_EXAMPLES = 5
 _LEAST_BACKGROUND = 20  # seconds
 _UNBROKEN = 0.02  # the share of a recording that is left between labels which are meant to cover it
 _HELD_OUT = {
-    "subject": "Whole people were left out, in turn.",
+    "subject": "Whole subjects were left out, in turn.",
     "file": "Whole takes were left out. Expect less of somebody new.",
     "example": "They came from the takes that it learnt from, so expect less in use.",
 }

@@ -14,7 +14,7 @@ from kinelex.live.messages import Message
 from kinelex.live.studio.folder import Folder
 from kinelex.live.studio.proposals import Proposals
 from kinelex.plot.backdrop import backdrop
-from kinelex.plot.scene import Scene
+from kinelex.plot.scene import Scene, drawn_up
 from kinelex.preprocess.gaps import fill_gaps
 
 _MOTION_RATE = 20  # values a second in the curve under the labels
@@ -69,7 +69,7 @@ def _overview(take: Recording, events: Sequence[Event]) -> Message:
         "period": 1 / min(take.fps or 1, _FASTEST_RATE),
         "bodies": take.skeleton.bodies,
         "bones": take.skeleton.member.bone_indices,
-        "up": take.up,
+        "up": drawn_up([take]),
     }
 
 

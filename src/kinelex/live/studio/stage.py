@@ -4,12 +4,14 @@ import time
 from collections import deque
 from itertools import count
 
+from kinelex.core.recording import Recording
 from kinelex.live import messages
 from kinelex.live.intake import Intake
 from kinelex.live.messages import Frame, Message, PersonId
 from kinelex.live.session import Session
 from kinelex.live.studio.tracking_faults import out_of_view, too_slow
 from kinelex.models.stream import StreamModel
+from kinelex.plot.scene import drawn_up
 from kinelex.preprocess.layout import ABSENCE
 
 _LOST = 0.7  # seconds after which a joint or a person is out of view
@@ -44,6 +46,7 @@ class Stage:
         self.recent: deque[Frame] = deque(maxlen=_KEPT_FRAMES)
         self.clock = next(_CLOCKS)
         self.began_at = self.heard_at = time.monotonic()
+        self._drawn_up: str | None = None  # of a view from above, once somebody has been seen
 
     @property
     def live(self) -> bool:
@@ -61,7 +64,7 @@ class Stage:
         return {
             "name": skeleton.name or f"{len(skeleton)} joints",
             "bones": skeleton.bone_indices,
-            "up": self.intake.up,
+            "up": self.intake.up or self._drawn_up,
         }
 
     def add(self, frame: Frame) -> None:
@@ -69,6 +72,8 @@ class Stage:
         if self.recent and frame.time < self.recent[-1].time - ABSENCE:
             self.recent.clear()
             self.clock = next(_CLOCKS)
+        if not (self.intake.up or self._drawn_up) and frame.shows_somebody:
+            self._drawn_up = drawn_up([Recording(frame.pose[None], self.intake.skeleton, up=None)])
         self.recent.append(frame)
         self.heard_at = time.monotonic()
 
