@@ -52,7 +52,7 @@ def studio(
     server = network.server(hub)
     import_extra("filelock", "live")
 
-    from kinelex.live.camera import TrackerFiles
+    from kinelex.camera import TrackerFiles
     from kinelex.live.studio.folder import Folder
     from kinelex.live.studio.routes import routes
     from kinelex.live.studio.studio import Studio

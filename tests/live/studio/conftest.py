@@ -3,8 +3,8 @@ import threading
 import httpx
 import pytest
 
+from kinelex.camera import TrackerFiles
 from kinelex.datasets import simulated
-from kinelex.live.camera import TrackerFiles
 from kinelex.live.hub import Hub
 from kinelex.live.studio.folder import Folder
 from kinelex.live.studio.routes import routes

@@ -18,7 +18,7 @@ import pytest
 from playwright.sync_api import expect
 
 import kinelex as kx
-from kinelex.live.camera import TrackerFiles
+from kinelex.camera import TrackerFiles
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 expect.set_options(timeout=30_000)

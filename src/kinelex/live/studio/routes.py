@@ -12,9 +12,9 @@ from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket
 
+from kinelex.camera import SCRIPTS, TrackerFiles
 from kinelex.core.errors import KinelexError
 from kinelex.live import messages
-from kinelex.live.camera import SCRIPTS, TrackerFiles
 from kinelex.live.messages import Message
 from kinelex.live.studio import commands
 from kinelex.live.studio.notices import explanation

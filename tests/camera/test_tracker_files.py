@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 import kinelex as kx
-from kinelex.live.camera import TrackerFiles, tracker_files
+from kinelex.camera import TrackerFiles, tracker_files
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 

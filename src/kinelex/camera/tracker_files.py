@@ -39,7 +39,7 @@ class TrackerFiles:
     def fetch(self, package: str) -> None:
         """Make sure that every file of a package is here and whole."""
         lacking = self._lacking(package)
-        release = f"{package}@{PACKAGES[package]['version']}"
+        release = release_of(package)
         folder = self._root / package
         if lacking and self._named:
             raise KinelexError(f"{folder} is not @mediapipe/{release}. Missing or changed: {listing(lacking, 3)}.")
@@ -69,6 +69,11 @@ class TrackerFiles:
     def _is_whole(self, package: str, name: str) -> bool:
         path = self._root / package / name
         return path.is_file() and pooch.file_hash(path) == _files(package)[name]["sha256"]
+
+
+def release_of(package: str) -> str:
+    """Its name with the pinned version, as npm and the CDN write it."""
+    return f"{package}@{PACKAGES[package]['version']}"
 
 
 def _files(package: str) -> dict[str, dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kinelex.live.camera.tracker_files import TrackerFiles
+from kinelex.camera.tracker_files import TrackerFiles
 
 __all__ = ["SCRIPTS", "TrackerFiles"]
 
