@@ -28,11 +28,15 @@ def samples():
     return shared_folder("samples")
 
 
+def folder_of_all_workers(tmp_path_factory):
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
 @pytest.fixture(scope="session")
 def real_data(tmp_path_factory):
     """A function from a dataset's name to its folder, unpacked once for all workers (or kept in $KINELEX_DATA)."""
-    base = tmp_path_factory.getbasetemp()
-    root = Path(os.environ.get("KINELEX_DATA") or (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base))
+    root = Path(os.environ.get("KINELEX_DATA") or folder_of_all_workers(tmp_path_factory))
 
     def unpacked(name):
         with FileLock(root / f"{name}.lock"):
@@ -55,6 +59,24 @@ def real_tracker(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("KINELEX_CACHE", str(tmp_path_factory.mktemp("cache")))
     yield
     close_idle_feeders()  # or a later test would be lent this one
+
+
+@pytest.fixture(scope="session")
+def export_cache(tmp_path_factory):
+    """A cache that has the export's WebAssembly, compiled once for all workers (or kept in $KINELEX_CACHE)."""
+    from kinelex import export, load_model
+
+    cache = Path(os.environ.get("KINELEX_CACHE") or folder_of_all_workers(tmp_path_factory) / "export-cache")
+    with FileLock(cache / "export.lock"), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KINELEX_CACHE", str(cache))
+        export.to_web(load_model(Path(__file__).parent / "models/format-1/hand.klx"), tmp_path_factory.mktemp("web"))
+    return cache
+
+
+@pytest.fixture
+def compiled(export_cache, monkeypatch):
+    """For a test that exports, so that it need not compile."""
+    monkeypatch.setenv("KINELEX_CACHE", str(export_cache))
 
 
 # Simulated performers, each a Corpus that every test shares, so change copies only.

@@ -6,14 +6,17 @@ from typing import Any
 
 from kinelex.core.errors import KinelexError
 from kinelex.export.compiler import web_assembly
+from kinelex.export.example import example_files
 from kinelex.export.folder import check_folder, write_folder
 from kinelex.export.manifest import model_file
+from kinelex.models.base import Model
 from kinelex.models.detector.model import DetectorModel
 from kinelex.models.recognizer.model import RecognizerModel
 
 __all__ = ["to_web"]
 
 _WEB = Path(__file__).with_name("web")
+_WRAPPER = ("detector.js", "detector.d.ts", "intake.js", "machine.js")
 _MODULES = b'{ "type": "module" }\n'  # or else Node takes a .js file for CommonJS
 
 
@@ -35,9 +38,9 @@ def to_web(model: Any, folder: str | os.PathLike[str], force: bool = False) -> N
     check_folder(Path(folder))
     state = detector.new_state()
     kernels = web_assembly(state._numba_type_)
-    needed = {name: (_WEB / name).read_bytes() for name in ("detector.js", "detector.d.ts")}
+    needed = {name: (_WEB / name).read_bytes() for name in _WRAPPER}
     needed |= {"kernels.wasm": kernels, "model.bin": model_file(detector, state, len(kernels))}
-    write_folder(Path(folder), needed, {"package.json": _MODULES}, force)
+    write_folder(Path(folder), needed, {"package.json": _MODULES} | example_files(), force)
 
 
 def _exportable(given: Any) -> DetectorModel:
@@ -45,6 +48,10 @@ def _exportable(given: Any) -> DetectorModel:
     model = given.model_ if hasattr(given, "fit") else given
     if isinstance(model, DetectorModel):
         return model
+    if not isinstance(model, Model):
+        raise KinelexError(
+            f"Expected a Detector or its model, not a {type(given).__name__}. kx.load_model reads a file."
+        )
     if isinstance(model, RecognizerModel):
         raise KinelexError(
             "This model only names clips, and a page needs one that finds actions in a stream. "

@@ -11,7 +11,8 @@ _RECORD = "kinelex-export.json"  # the checksum of each file, as it was exported
 
 
 def check_folder(folder: Path) -> None:
-    if any(path.exists() and not path.is_dir() for path in [folder, *folder.parents]):
+    """Refuse a path that cannot become a folder."""
+    if _is_blocked(folder):
         raise KinelexError(f"{folder} is a file, or lies in one. An export needs a folder.")
 
 
@@ -22,6 +23,9 @@ def write_folder(folder: Path, needed: dict[str, bytes], optional: dict[str, byt
     """
     files = needed | optional
     exported = _exported(folder)
+    for name in [*files, _RECORD]:
+        if (folder / name).is_dir() or _is_blocked((folder / name).parent):
+            raise KinelexError(f"{folder / name} cannot be written, as a folder or file is in its way. Move that.")
     foreign = [name for name in files if not force and _is_foreign(folder / name, files[name], exported.get(name))]
     if in_the_way := [name for name in foreign if name in needed]:
         raise KinelexError(
@@ -36,6 +40,10 @@ def write_folder(folder: Path, needed: dict[str, bytes], optional: dict[str, byt
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(folder / name) as file:
             file.write(contents)
+
+
+def _is_blocked(folder: Path) -> bool:
+    return any(path.exists() and not path.is_dir() for path in [folder, *folder.parents])
 
 
 def _exported(folder: Path) -> dict[str, str]:

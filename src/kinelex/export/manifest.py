@@ -30,7 +30,6 @@ def model_file(model: DetectorModel, state: StreamState, kernel_bytes: int) -> b
         "labels": model.labels.tolist(),
         "kinds": list(model.kinds.values()),
         "bodies": layout.source.bodies,
-        "skeleton": {"name": trained.name, "joints": trained.joints, "bones": trained.links.tolist()},
         "defaults": {"imageSize": model.read_options.image_size, "mirrored": bool(model.read_options.mirrored)},
         "trained": _tracker(layout, trained) | {"up": layout.up},
         "trackers": {name: _or_refusal(_tracker, layout, Skeleton.named(name)) for name in PRESETS},
@@ -48,11 +47,11 @@ def model_file(model: DetectorModel, state: StreamState, kernel_bytes: int) -> b
 def _tracker(layout: Layout, member: Skeleton) -> dict[str, Any]:
     """The `sources` of an `Adapter` for a tracker's frames, as they are and for a mirrored picture."""
     skeleton = layout.whole(member)
-    layout.adapter(skeleton, 3, layout.up)
+    layout.adapter(skeleton, 3, layout.up)  # which refuses a skeleton that lacks joints
     sources = padded_sources([skeleton.sources(joint) for joint in layout.skeleton.joints])
     mirrored = np.where(sources < 0, -1, skeleton.mirror_order[sources])
     return {
-        "joints": len(member),
+        "skeleton": {"name": member.name, "joints": member.joints, "bones": member.bone_indices},
         "up": None if layout.up is None else usual_up(member),
         "inImages": member.name in IN_IMAGES,
         "sources": sources.ravel().tolist(),

@@ -10,8 +10,8 @@ export type Point =
   | null
   | undefined;
 
-/** A point for each joint, in the skeleton's order. Null or an empty list if nobody is seen. */
-export type Body = readonly Point[] | null;
+/** A point for each joint, in the skeleton's order. Null, undefined or an empty list if nobody is seen. */
+export type Body = readonly Point[] | null | undefined;
 
 /** One body; or for a model of a group, a list of its bodies. */
 export type Frame = Body | readonly Body[];
@@ -27,11 +27,21 @@ export interface ActionEvent {
   extent: number | null;
 }
 
+/** The joints of one body, in their order. A bone is the indices of two joints. */
+export interface Skeleton {
+  name: string | null;
+  joints: string[];
+  bones: [number, number][];
+}
+
 /** Whatever is left out is as in the training data. */
 export interface StreamOptions {
   /** The tracker's skeleton, such as "mediapipe-pose" or "coco-17". */
   skeleton?: string;
-  /** The axis that points up, or null for a view from above. With `imageSize` it is "-y" unless it is given. */
+  /**
+   * The axis that points up, or null for a view from above.
+   * Unless it is given, it is "-y" with `imageSize`, and with another `skeleton` what that tracker usually has.
+   */
   up?: "y" | "-y" | "z" | "-z" | "x" | "-x" | null;
   /** The picture's size, if the points are fractions of it, as MediaPipe's landmarks are. */
   imageSize?: readonly [width: number, height: number] | { width: number; height: number } | null;
@@ -50,6 +60,8 @@ export interface Stream {
   flush(): ActionEvent[];
   /** Give back the stream's memory now, rather than when it is garbage-collected. */
   close(): void;
+  /** That of the frames. */
+  readonly skeleton: Skeleton;
   /** The action under way, which may yet be withdrawn. */
   readonly current: ActionEvent | null;
   /** For each label, from 0 to 1, how much the latest movement looks like it. */
@@ -62,10 +74,11 @@ export interface Detector {
   readonly labels: Label[];
   /** A gesture has a course, and is counted. A state lasts any time. */
   readonly kinds: Record<Label, "gesture" | "state">;
-  /** That of one body of the training data. A bone is the indices of two joints. */
-  readonly skeleton: { name: string | null; joints: string[]; bones: [number, number][] };
+  /** That of one body of the training data. */
+  readonly skeleton: Skeleton;
   /** How many bodies a frame has. */
   readonly bodies: number;
+  /** Throws an Error if the options are wrong, or the model needs joints that the skeleton lacks. */
   stream(options?: StreamOptions): Stream;
 }
 
