@@ -17,6 +17,7 @@ from kinelex.core.errors import KinelexError
 from kinelex.live import messages
 from kinelex.live.messages import Message
 from kinelex.live.studio import commands
+from kinelex.live.studio.download import zipped
 from kinelex.live.studio.notices import explanation
 from kinelex.live.studio.studio import Studio
 from kinelex.live.transports.websocket import GONE
@@ -38,6 +39,7 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 
 def routes(studio: Studio, trackers: TrackerFiles) -> list[BaseRoute]:
     """The routes to add to the server."""
+    exporting = asyncio.Lock()  # so that two tabs do not both compile
 
     async def view(socket: WebSocket) -> None:
         await socket.accept()
@@ -53,6 +55,11 @@ def routes(studio: Studio, trackers: TrackerFiles) -> list[BaseRoute]:
     async def video(request: Request) -> Response:
         found = await studio.library.read(studio.folder.video, request.query_params.get("file", ""))
         return FileResponse(found) if found else Response(status_code=404)
+
+    @_explained
+    async def export(request: Request) -> Response:
+        async with exporting:
+            return Response(await asyncio.to_thread(zipped, studio.trainer.model), media_type="application/zip")
 
     @_explained
     async def tracker_package(request: Request) -> Response:
@@ -71,6 +78,7 @@ def routes(studio: Studio, trackers: TrackerFiles) -> list[BaseRoute]:
         WebSocketRoute("/view", view),
         Route("/api/{command}", api, methods=["POST"]),
         Route("/video", video),
+        Route("/export", export, methods=["POST"]),
         Route("/trackers/{package}", tracker_package, methods=["GET", "POST"]),
         Route("/trackers/{package}/{name}", tracker_file),
     ]

@@ -4,15 +4,18 @@ import { notify } from "./notices.js";
 
 let queue = Promise.resolve();
 
-/** The JSON at one of the server's addresses, with `values` posted if given. A refusal is thrown, with its reason. */
-export async function request(path, values, signal) {
+/** The response of one of the server's addresses, with `values` posted if given. A refusal is thrown, with its reason. */
+export async function ask(path, values, signal) {
   const post = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(values) };
   const response = await fetch(path, { ...(values && post), signal }).catch(() => {
     throw new Error("The studio is not running. Start it again with: kinelex studio");
   });
   if (!response.ok) throw new Error(await response.text());
-  return response.json();
+  return response;
 }
+
+/** The JSON of what `ask` gives. */
+export const request = async (path, values, signal) => (await ask(path, values, signal)).json();
 
 /** Run `work` after all that was asked for before it. */
 export function inTurn(work) {

@@ -2,6 +2,7 @@
 
 import "./actions.js";
 import "./events.js";
+import "./export.js";
 import "./keys.js";
 import "./live.js";
 import "./record.js";
