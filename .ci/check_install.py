@@ -11,6 +11,7 @@ import tempfile
 import urllib.parse
 import urllib.request
 import venv
+import zipfile
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -24,7 +25,9 @@ def main(folder, address=None):
     programs = folder / "venv" / ("Scripts" if sys.platform == "win32" else "bin")
     if address is None:
         run("pip", "wheel", "--quiet", "--no-deps", CHECKOUT)
-        address = next(folder.glob("*.whl")).as_uri()
+        wheel = next(folder.glob("*.whl"))
+        check_contents(wheel)
+        address = wheel.as_uri()
     run("pip", "install", "--quiet", "--no-compile", f"kinelex[live] @ {address}")
 
     assert b"simulated" in run("kinelex", "demo", "--save", "example")
@@ -33,6 +36,15 @@ def main(folder, address=None):
     run("kinelex", "show", "example/session.csv", "-o", "session.html")
     check_studio([programs / "kinelex", "studio", folder / "gestures", "--port", "0", "--no-browser"])
     print(f"Installed from {address}: the demo, training, a replay and the studio work.")
+
+
+def check_contents(wheel):
+    """The pages, and the export's scripts and C, are files that no import would miss."""
+    sources = CHECKOUT / "src"
+    files = [path for path in (sources / "kinelex").rglob("*.*") if "__pycache__" not in path.parts]
+    with zipfile.ZipFile(wheel) as archive:
+        lacking = {path.relative_to(sources).as_posix() for path in files} - set(archive.namelist())
+    assert not lacking, lacking
 
 
 def check_studio(command):
