@@ -1,6 +1,9 @@
 import os
 import shutil
 import tarfile
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -126,6 +129,15 @@ def kinelex(capsys):
         return SimpleNamespace(status=exit.value.code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def site(tmp_path):
+    """The address at which `tmp_path` is served."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
 @pytest.fixture(scope="module")

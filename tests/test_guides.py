@@ -51,7 +51,7 @@ def follow(kinelex):
     return run
 
 
-def test_counting(follow):
+def test_counting(follow, compiled):
     *steps, export = commands("docs/counting.md")
     printed = follow(steps)
     assert "simulated" in printed["demo"]

@@ -17,7 +17,7 @@ MODULES = {
     )
     for path in ROOT.rglob("*.py")
 }
-PACKAGES = [kx, kx.descriptors, kx.evaluation, kx.io, kx.plot, kx.project]
+PACKAGES = [kx, kx.descriptors, kx.evaluation, kx.export, kx.io, kx.plot, kx.project]
 PUBLIC = {
     f"{package.__name__}.{name}": getattr(package, name)
     for package in PACKAGES

@@ -2,9 +2,6 @@ import json
 import os
 import shutil
 import subprocess
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
 
@@ -34,11 +31,6 @@ PROGRAM = """async ([address, text]) => {
 }"""
 
 
-class Files(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture(scope="session")
 def released():
     """The folder of models that 0.1.0 trained."""
@@ -49,6 +41,14 @@ def released():
 def model(streams):
     """Of five simulated actions, in 3D."""
     return kx.Detector().fit(streams.recordings, streams.annotations).model_
+
+
+@pytest.fixture(scope="session")
+def hand(released):
+    """A model of mediapipe-hand with y down, and a take for it."""
+    positions = np.load(released / "takes.npz")["hand"]
+    model = kx.load_model(released / "hand.klx")
+    return model, kx.Recording(positions, model.layout.source, 15, up="-y")
 
 
 @pytest.fixture
@@ -62,15 +62,6 @@ def export(compiled, tmp_path):
         return folder
 
     return exported
-
-
-@pytest.fixture
-def site(tmp_path):
-    """The address at which `tmp_path` is served."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=tmp_path)) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
 
 
 @pytest.fixture

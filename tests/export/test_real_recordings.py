@@ -68,7 +68,7 @@ def test_the_events_are_pythons(source, dims, bodies, kind, real_data, export, n
     for run in (node, chromium):
         theirs, dropped = run(folder, script, {"frames": frames, "times": times})
         same = sum(any(is_same(their, our, 1 / model.rate) for their in theirs) for our in ours)
-        print(source.__name__, same, len(ours), len(theirs))
+        print(f"{source.__name__}: {same} alike, of {len(ours)} in Python and {len(theirs)} in JavaScript")
         assert same >= 0.99 * max(len(ours), len(theirs)) and dropped == stream.dropped
 
 

@@ -22,14 +22,6 @@ def take(new_streams):
     return new_streams.recordings[0]
 
 
-@pytest.fixture(scope="module")
-def hand(released):
-    """A model of mediapipe-hand with y down, and a take for it."""
-    positions = np.load(released / "takes.npz")["hand"]
-    model = kx.load_model(released / "hand.klx")
-    return model, kx.Recording(positions, model.layout.source, 15, up="-y")
-
-
 def given(take, frames=None, **options):
     return {"frames": take.positions if frames is None else frames, "times": take.seconds.tolist(), "options": options}
 
@@ -126,7 +118,7 @@ def test_hands_are_seen_though_their_visibility_is_always_0(run, export, hand, a
 def test_landmarks_that_would_be_upside_down_are_refused(node, export, hand, agree):
     model, take = hand
     model = replace(model, layout=replace(model.layout, up="y"))
-    upright = take.replace(positions=take.positions * [640, -640, -640], up="y")
+    upright = take.replace(positions=take.positions * [640, -640], up="y")
     landmarks = [{"x": 0.5, "y": joint / 30, "z": 0} for joint in range(21)]
     script = """const stream = detector.stream();
         return [refusal(() => stream.push(given.landmarks, 0)), play(stream, given)]"""
@@ -157,7 +149,7 @@ def test_every_way_to_say_that_nobody_is_seen_ends_the_action(node, export, mode
     script = """const typed = given.frames.map((frame) => frame.map((point) => point && Float32Array.from(point)));
         return [null, undefined, [], Array(20).fill(null), Array(20).fill([0, 0, 0])].map((nobody) => {
             const stream = detector.stream();
-            return given.times.flatMap((time, index) => stream.push(index < typed.length ? typed[index] : nobody, time));
+            return given.times.flatMap((time, index) => stream.push(typed[index] ?? nobody, time));
         })"""
     ours = play(model.stream(), [*take.positions[:end], *np.full((90, 20, 3), np.nan)], times)
     for theirs in node(export(model), script, {"frames": take.positions[:end], "times": times}):

@@ -1,14 +1,12 @@
-"""The camera in the page, with MediaPipe itself, on the sample video."""
+"""The camera in the studio's page and in an export's, with MediaPipe itself, on the sample video."""
 
 import base64
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import av
@@ -19,6 +17,7 @@ from playwright.sync_api import expect
 
 import kinelex as kx
 from kinelex.camera import TrackerFiles
+from kinelex.camera.tracker_files import CDN, release_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning")
 expect.set_options(timeout=30_000)
@@ -51,6 +50,7 @@ STEPPED_CAMERA = """({ stills, rate, size }) => {
         next(() => next(then));
     };
 }"""
+IS_DRAWN_ON = "canvas => canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean)"
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +65,11 @@ def stills(samples):
     """The frames of the sample that the film shows, by number."""
     with av.open(samples / "video" / "balancing.mp4") as video:
         return {number: frame.to_image() for number, frame in enumerate(video.decode(video=0)) if number in FILM}
+
+
+@pytest.fixture(scope="module")
+def small(stills):
+    return {number: image.resize(tuple(SIZE.values())) for number, image in stills.items()}
 
 
 @pytest.fixture(scope="module")
@@ -89,6 +94,26 @@ def encode(path, images, codec):
 def as_png(image):
     image.save(file := io.BytesIO(), "png")
     return base64.b64encode(file.getvalue()).decode()
+
+
+def use_stepped_camera(page, stills):
+    pictures = {number: as_png(image) for number, image in stills.items()}
+    page.evaluate(STEPPED_CAMERA, {"stills": pictures, "rate": RATE, "size": SIZE})
+
+
+def record_the_film(page):
+    """Start the studio's camera, a take, and the film."""
+    page.fill("#label", "lean")
+    page.fill("#countdown", "0")
+    page.fill("#length", "600")
+    page.click("#start-camera")
+    page.click("#record", timeout=PATIENCE)
+    expect(page.locator("#recording-text")).to_contain_text("lean")
+    page.evaluate("frames => film.push(...frames)", FILM)
+
+
+def wait_for_the_film_to_end(page):
+    page.wait_for_function("() => film.length === 0", polling=200, timeout=PATIENCE)
 
 
 def sent_by(page):
@@ -123,17 +148,14 @@ def test_one_button_starts_the_camera_and_only_joints_leave_the_page(page, open_
     assert seen["right"][:2] == pytest.approx([99, 286], abs=20)  # his right wrist, from the bottom left
 
 
-def test_the_studio_says_what_it_will_download_and_then_serves_it(open_studio, remote, trackers, tmp_path, monkeypatch):
+def test_the_studio_says_what_it_downloads_and_serves_it(open_studio, remote, trackers, site, tmp_path, monkeypatch):
     monkeypatch.setenv("KINELEX_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     script = trackers.checked("pose", "pose.js")
     (tmp_path / "pose@0.5.1675469404").symlink_to(script.parent.resolve())
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as cdn:
-        threading.Thread(target=cdn.serve_forever, daemon=True).start()
-        studio = remote(open_studio(TrackerFiles(cdn=f"http://127.0.0.1:{cdn.server_port}")).port)
-        assert round(studio.get("trackers/pose").json()["lacking"] / 1e6) == 16
-        answer = httpx.post(f"http://127.0.0.1:{studio.port}/trackers/pose", trust_env=False, timeout=120)
-        cdn.shutdown()
+    studio = remote(open_studio(TrackerFiles(cdn=site)).port)
+    assert round(studio.get("trackers/pose").json()["lacking"] / 1e6) == 16
+    answer = httpx.post(f"http://127.0.0.1:{studio.port}/trackers/pose", trust_env=False, timeout=120)
     assert answer.json() == {"lacking": 0} and studio.get("trackers/pose/pose.js").content == script.read_bytes()
 
 
@@ -154,8 +176,7 @@ def test_the_camera_is_released_if_the_trackers_files_are_lacking(page, open_stu
     assert page.locator("#picture").evaluate("video => video.srcObject") is None
 
 
-def test_models_pass_between_the_page_and_videos(page, folder, open_studio, trackers, stills, real_tracker, tmp_path):
-    small = {number: image.resize(tuple(SIZE.values())) for number, image in stills.items()}
+def test_models_pass_between_the_page_and_videos(page, folder, open_studio, trackers, small, real_tracker, tmp_path):
     video = encode(tmp_path / "film.mp4", [small[number] for number in FILM], "libx264")
     (track,) = kx.read(video)
     starts = len(REST) + len(LEAN + REST) * np.arange(3)
@@ -163,15 +184,8 @@ def test_models_pass_between_the_page_and_videos(page, folder, open_studio, trac
     kx.save(kx.Detector().fit([track], [[*leans, kx.Event("background", *track.span)]]), folder.path("model.klx"))
 
     page.goto(open_studio(trackers).address("http"))
-    pictures = {number: as_png(image) for number, image in small.items()}
-    page.evaluate(STEPPED_CAMERA, {"stills": pictures, "rate": RATE, "size": SIZE})
-    page.fill("#label", "lean")
-    page.fill("#countdown", "0")
-    page.fill("#length", "600")
-    page.click("#start-camera")
-    page.click("#record", timeout=PATIENCE)
-    expect(page.locator("#recording-text")).to_contain_text("lean")
-    page.evaluate("frames => film.push(...frames)", FILM)
+    use_stepped_camera(page, small)
+    record_the_film(page)
     expect(page.locator("#events .name")).to_have_text(["lean"] * 3, timeout=PATIENCE)  # by the video's model
     page.click("#stop")
     expect(page.locator(".segment")).to_have_text(["lean"] * 3)
@@ -192,3 +206,34 @@ def test_models_pass_between_the_page_and_videos(page, folder, open_studio, trac
     frames = subprocess.check_output([*command, "feed", video, "--to", "-"])
     answers = map(json.loads, subprocess.check_output([*command, "serve", model, "--stdin"], input=frames).splitlines())
     assert [answer["label"] for answer in answers if answer["type"] == "event"] == ["lean"] * 3
+
+
+def test_an_exports_page_counts_what_the_studio_was_shown(page, open_studio, trackers, small, compiled, site, tmp_path):
+    page.goto(open_studio(trackers).address("http"))
+    use_stepped_camera(page, small)
+    record_the_film(page)
+    wait_for_the_film_to_end(page)
+    page.click("#stop")
+    page.click("#stop-camera")
+    page.click("#train")
+    with page.expect_download(timeout=PATIENCE) as download:
+        page.click("#export", timeout=PATIENCE)
+    shutil.unpack_archive(download.value.path(), tmp_path / "web", "zip")
+
+    package = f"{CDN}/{release_of('pose')}/"
+    page.route(f"{package}*", lambda route: route.fulfill(path=trackers.checked("pose", Path(route.request.url).name)))
+    requests = []
+    page.on("request", lambda request: requests.append(request))
+    page.goto(f"{site}/web/")
+    use_stepped_camera(page, small)
+    page.click("#start")
+    expect(page.locator("#status")).to_have_text("Watching.", timeout=PATIENCE)
+    page.evaluate("frames => film.push(...frames)", FILM)
+    wait_for_the_film_to_end(page)
+    assert page.locator("#skeleton").evaluate(IS_DRAWN_ON)
+    page.click("#stop")
+    expect(page.locator("#status")).to_have_text("Stopped.")
+    expect(page.locator("#counts li")).to_have_text(["lean3"])
+    expect(page.locator("#events bdi")).to_have_text(["lean"] * 3)
+    assert page.locator("#picture").evaluate("video => video.srcObject") is None
+    assert all(each.url.startswith((site, package)) and each.method == "GET" for each in requests)

@@ -1,9 +1,8 @@
 """Recording, training and trying, in headless Chromium."""
 
 import filecmp
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+import sys
+import zipfile
 
 import numpy as np
 import pytest
@@ -96,17 +95,14 @@ def test_the_simulated_performer_acts_for_a_take_that_stops_itself(page, open_st
     assert np.nanstd(take.positions[:, take.skeleton.index("right_wrist")], axis=0).max() > 0.05
 
 
-def test_another_page_cannot_use_the_studio(page, open_studio, filled, tmp_path):
+def test_another_page_cannot_use_the_studio(page, open_studio, filled, site):
     attempt = """async (address) => {
         const body = JSON.stringify({ file: "takes/take-001.csv" });
         await fetch(`http://${address}/api/delete`, { method: "POST", mode: "no-cors", body });
         const socket = new WebSocket(`ws://${address}/view`);
         return new Promise((resolve) => (socket.onopen = socket.onerror = ({ type }) => resolve(type)));
     }"""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as other:
-        threading.Thread(target=other.serve_forever, daemon=True).start()
-        page.goto(f"http://127.0.0.1:{other.server_port}")
-        other.shutdown()
+    page.goto(site)
     with page.expect_response("**/api/delete") as answer:
         assert page.evaluate(attempt, f"127.0.0.1:{open_studio().port}") == "error"
     assert answer.value.status == 403 and len(Listing.of(filled).takes) == 2
@@ -193,3 +189,32 @@ def test_a_card_shows_the_kind_that_was_learnt_and_overrides_it(page, filled, op
     page.click("#train")
     expect(page.locator("#model")).to_contain_text("Saved as")
     assert kx.load_model(filled.path("model.klx")).kinds == {"arms out": "state", "squat": "gesture", "wave": "state"}
+
+
+def test_export_downloads_what_the_command_writes(page, filled, open_studio, remote, compiled, kinelex, tmp_path):
+    server = open_studio()
+    page.goto(server.address("http"))
+    expect(page.locator(".action")).to_have_count(2)
+    expect(page.locator("#export")).to_be_hidden()
+    assert remote(server.port).post("train").is_success
+    expect(page.locator("#model")).to_contain_text("Saved as", timeout=300_000)
+    assert remote(server.port).post("choose", label="wave", setting="sensitivity", value=0.8).is_success
+    with page.expect_download() as download:
+        page.keyboard.press("e")
+    expect(page.locator("#export-status")).to_contain_text(f"Exported as {download.value.suggested_filename}")
+
+    written = tmp_path / "web"
+    assert kinelex("export", filled.path("model.klx"), "-o", written).status == 0
+    with zipfile.ZipFile(download.value.path()) as archive:
+        files = {written / each.filename: archive.read(each) for each in archive.infolist() if not each.is_dir()}
+    assert files == {path: path.read_bytes() for path in written.rglob("*") if path.is_file()}
+
+
+def test_export_without_its_extra_says_what_to_install(page, folder, open_studio, model_file, tmp_path, monkeypatch):
+    monkeypatch.setenv("KINELEX_CACHE", str(tmp_path / "empty"))
+    monkeypatch.setitem(sys.modules, "ziglang", None)
+    folder.models.save(kx.load(model_file))
+    page.goto(open_studio().address("http"))
+    page.click("#export")
+    expect(page.locator("#notices")).to_contain_text(".[export]")
+    expect(page.locator("#export")).to_be_enabled()
