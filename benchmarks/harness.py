@@ -46,7 +46,7 @@ class Setting:
 @dataclass(frozen=True)
 class Case:
     feature: str
-    interface: str  # "python", "cli" or "server"
+    interface: str  # "python", "cli", "server" or "node"
     size: str
     run: Job
     peer: str  # the peer's name, or the baseline in words
@@ -54,6 +54,7 @@ class Case:
     target: float | None = None  # how many times as fast as the peer it should be
     calls: int = 1  # how many frames or requests one run makes; times are given for one of them
     once: bool = False  # for long jobs whose code an earlier case has warmed up: time the first run
+    prepare: Job | None = None  # done before each run but the first, and not timed
     most_megabytes: float | None = None
     remark: Callable[[], str] | None = None  # asked after the runs, such as for the quality that each side reached
     as_good: Callable[[], bool] | None = None  # asked after the runs: a fast but worse result misses the target
@@ -100,7 +101,7 @@ def measure(case: Case, quick: bool = False, weigh: bool = True) -> Result:
         megabytes = peak.megabytes
     else:
         first = _best_time(case.run, 0)
-    seconds = first if case.once else _best_time(case.run, budget)
+    seconds = first if case.once else _best_time(case.run, budget, case.prepare)
     if weigh and not whole_process and seconds >= WORTH_WEIGHING:
         megabytes = memory.added_to_fresh_process(case.run)
     if callable(case.peer_run):
@@ -156,9 +157,11 @@ def _load(name: str, data: Path) -> Corpus:
     return datasets.load(name, data)
 
 
-def _best_time(job: Job, budget: float) -> float:
+def _best_time(job: Job, budget: float, prepare: Job | None = None) -> float:
     times: list[float] = []
     while not times or (sum(times) < budget and len(times) < 50):
+        if prepare:
+            prepare()
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)
