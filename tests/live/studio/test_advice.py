@@ -14,7 +14,7 @@ def test_classes_that_are_one_movement_are_named_and_a_distinct_one_is_not():
     assert report["tested"] == 24 and report["right"] < 21 and report["by_label"]["squat"] == (12, 12)
     (pair,) = report["confused"]
     assert pair == {"labels": ["wave 0", "wave 1"], "swapped": 24 - report["right"], "tested": 12}
-    assert "people were left out" in report["how"] and "wave 0 and wave 1" in report["next"][0]["text"]
+    assert "subjects were left out" in report["how"] and "wave 0 and wave 1" in report["next"][0]["text"]
 
 
 def test_what_to_record_next_follows_from_what_there_is(takes, idle):

@@ -164,6 +164,14 @@ def test_one_tracker_is_followed_even_if_the_model_does_not_fit_it(folder, open_
     assert state["tracker"]["name"] == "mediapipe-hand" and "does not fit" in state["model"]["text"]
 
 
+def test_a_view_from_above_is_drawn_as_its_camera_saw_it(open_studio, remote, client):
+    port = open_studio().port
+    hello = {"type": "hello", "skeleton": "mediapipe-hand", "up": None}
+    client(port).send(hello, {"time": 0, "positions": [[100, 10 * joint] for joint in range(21)]})
+    state = remote(port).wait("state", lambda state: state["tracker"] and state["tracker"]["up"])
+    assert state["tracker"]["up"] == "-y"
+
+
 def test_the_simulated_performer_does_the_action_that_is_named_or_says_that_it_cannot(folder, open_studio, remote):
     page = remote(open_studio().port)
     page.post("simulate")
