@@ -93,7 +93,7 @@ def test_the_extra_is_needed_only_to_compile(kinelex, released, folder, tmp_path
     assert kinelex("export", released / "hand.klx", "-o", tmp_path / "cached").status == 0
     monkeypatch.setenv("KINELEX_CACHE", str(tmp_path / "empty"))
     result = kinelex("export", released / "hand.klx", "-o", folder)
-    assert result.status == 2 and 'pip install ".[export]"' in result.err and not folder.exists()
+    assert result.status == 2 and '"export" extra' in result.err and not folder.exists()
 
 
 def test_the_module_is_compiled_with_a_note_and_again_only_if_it_is_damaged(model, tmp_path, monkeypatch):

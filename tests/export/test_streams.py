@@ -166,10 +166,10 @@ WRONG_FRAMES = {
     "Array(20).fill([1]), time": r"Not \[1\]",
     "Array(20).fill({ left: 1 }), time": "A point is",
     "Array(20).fill([1, 2]), time": "trained in 3D",
-    "frame.with(7, [1, 2]), time": r"Point 7 is \[1,2\]",
-    "frame.with(7, { x: 1, y: 2, z: 3 }), time": "Point 7 is",
-    "frame.with(7, [1, 'two', 3]), time": 'Point 7 holds "two"',
-    "frame.with(7, [1, 2n, 3]), time": "Point 7 holds bigint",
+    "withPoint7([1, 2]), time": r"Point 7 is \[1,2\]",
+    "withPoint7({ x: 1, y: 2, z: 3 }), time": "Point 7 is",
+    "withPoint7([1, 'two', 3]), time": 'Point 7 holds "two"',
+    "withPoint7([1, 2n, 3]), time": "Point 7 holds bigint",
     "frame": "time is a number of seconds, not undefined",
     "frame, String(time)": "time is a number",
 }
@@ -179,6 +179,7 @@ def test_a_wrong_frame_names_its_fault_and_the_stream_goes_on(run, export, model
     pushes = ", ".join(f"() => stream.push({arguments})" for arguments in WRONG_FRAMES)
     script = f"""const stream = detector.stream();
         const frame = Array.from({{ length: 20 }}, (_, joint) => [joint, 1, 2]);
+        const withPoint7 = (point) => frame.map((each, joint) => (joint === 7 ? point : each));
         let messages;
         const events = given.frames.flatMap((right, index) => {{
             const time = given.times[index];

@@ -216,5 +216,5 @@ def test_export_without_its_extra_says_what_to_install(page, folder, open_studio
     folder.models.save(kx.load(model_file))
     page.goto(open_studio().address("http"))
     page.click("#export")
-    expect(page.locator("#notices")).to_contain_text(".[export]")
+    expect(page.locator("#notices")).to_contain_text('"export" extra')
     expect(page.locator("#export")).to_be_enabled()
