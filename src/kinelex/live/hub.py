@@ -69,6 +69,11 @@ class Hub:
         self.sessions.discard(session)
         session.flush()
 
+    def close_all(self) -> None:
+        """End every session."""
+        for session in list(self.sessions):
+            self.close(session)
+
     def tick(self) -> None:
         """Tell every session that TICK_SECONDS have passed."""
         for step in self.tick_in_steps():

@@ -39,11 +39,13 @@ Job = Callable[[], Coroutine[Any, Any, None]]
 class _WebServer(uvicorn.Server):
     """Stops the WebSockets that it has handed over, too."""
 
-    def __init__(self, config: uvicorn.Config) -> None:
+    def __init__(self, config: uvicorn.Config, hub: Hub) -> None:
         super().__init__(config)
+        self._hub = hub
         self.handed_over: set[Connection] = set()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._hub.close_all()  # while the listeners are there to hear the last events
         for connection in list(self.handed_over):
             connection.disconnect()
         await super().shutdown(sockets)
@@ -82,7 +84,7 @@ class Server:
             log_level="error",
             timeout_graceful_shutdown=2,
         )
-        self._uvicorn = _WebServer(config)
+        self._uvicorn = _WebServer(config, hub)
 
     def address(self, scheme: str) -> str:
         """The URL for "ws" or "http", with the token."""
@@ -127,8 +129,7 @@ class Server:
             try:
                 await self._uvicorn.serve([self._stream])
             finally:
-                for session in list(self.hub.sessions):
-                    self.hub.close(session)
+                self.hub.close_all()
             for task in filter(asyncio.Task.done, tasks):
                 task.result()
 

@@ -2,6 +2,7 @@ import json
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 from websockets.exceptions import ConnectionClosedError, ConnectionClosedOK, InvalidStatus
@@ -89,6 +90,16 @@ def test_a_server_that_stops_says_so(start, hub, client):
         tracker.receive()
 
 
+def test_every_listener_gets_the_last_event_when_the_server_stops(start, hub, client, visit, frames, spans, truth):
+    server = start(hub)
+    listeners = [client(server.port, "/events") for _ in range(10)]
+    tracker = client(server.port)
+    tracker.send(*frames(visit), "not JSON")
+    tracker.until("error")  # so every frame has been taken
+    server.stop()
+    assert [spans(listener.until("event", 3)) for listener in listeners] == [truth] * 10
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on open files")
 def test_clients_may_outnumber_the_files_that_a_process_starts_with(model_file, client):
     command = ["sh", "-c", 'ulimit -Sn 32; exec "$@"', "sh", sys.executable, "-m", "kinelex", "serve", model_file]
@@ -126,4 +137,11 @@ def test_a_reader_that_stalls_holds_up_nobody_and_is_not_queued_for(port, client
     for _ in range(150):
         tracker.send(*frames(action, person=name)[::5], {"type": "hello"})
     assert sum(message["type"] == "event" for message in tracker.finish()) == 150
+    pong = stalled.socket.ping()
+    assert client(port).finish()  # by now the server has read that ping
     assert "did not read in time" in stalled.until("error")[-1]["message"]
+    for _ in range(300):
+        if not pong.is_set():
+            with suppress(TimeoutError):
+                stalled.socket.recv(timeout=0.1)
+    assert pong.is_set()

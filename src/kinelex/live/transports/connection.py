@@ -36,6 +36,7 @@ class Connection(asyncio.Protocol, ABC):
         self._backlog: list[bytes] | None = None  # while it waits for its next turn
         self._outbox = Outbox(self._deliver)
         self._writable = True
+        self._held_pong: list[bytes] = []  # the answer to the latest ping, while the client is not reading
         self._client_has_left = False
         self._ended = False
 
@@ -103,6 +104,8 @@ class Connection(asyncio.Protocol, ABC):
     def resume_writing(self) -> None:
         """The client reads again."""
         self._writable = True
+        if self._held_pong and self._is_open:
+            self._transport.write(self._held_pong.pop())
         self._deliver()
 
     @property
@@ -144,7 +147,7 @@ class Connection(asyncio.Protocol, ABC):
         if self._writable or self._client_has_left:
             self._transmit()
         else:
-            self._wire.data_to_send()  # pongs must not pile up for a client that does not read
+            self._held_pong = self._wire.data_to_send()[-1:] or self._held_pong  # more would pile up
 
     def _deliver(self) -> None:
         while self._writable and self._is_open and (message := self._outbox.pop()):

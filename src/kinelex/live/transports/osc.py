@@ -105,7 +105,7 @@ def _runs(tags: str) -> list[struct.Struct | str]:
     """How to read the arguments in turn: a Struct for each run of numbers, "s" for text and "N" for nil."""
     if len(tags) > _MOST_ARGUMENTS or not _TAGS.fullmatch(tags):
         raise ValueError("unexpected types")
-    return [run if run in "sN" else struct.Struct(">" + run.replace("h", "q")) for run in _RUNS.findall(tags)]
+    return [run if run in ("s", "N") else struct.Struct(">" + run.replace("h", "q")) for run in _RUNS.findall(tags)]
 
 
 def _string(packet: bytes, start: int) -> tuple[str, int]:
