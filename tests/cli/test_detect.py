@@ -141,7 +141,7 @@ def test_once_a_run_has_begun_and_not_ended_a_fault_or_a_crash_costs_only_its_fi
 
     files = [Path(name) for name in ("crash.csv", "archive/a.csv", "fault.csv")]
     search = Search(kx.load("m.klx"), Faulty(), "")
-    list(search.run([], Workers(2), Journal(tmp_path / "journal")))
+    list(search.run([], Workers(), Journal(tmp_path / "journal")))
     outcomes = dict(search.run(files, Workers(2), Journal(tmp_path / "journal")))
     assert "crash.csv: it kills the worker" in str(outcomes[files[0]])
     assert outcomes[files[1]].events == search.detector.detect(kx.read(files[1])[0])

@@ -65,7 +65,7 @@ def in_threads(function: Callable[[Item], Answer], items: Sequence[Item]) -> lis
 
         # The caller works as well: waking a thread takes as long as many of these jobs.
         with ThreadPoolExecutor(threads - 1) as pool:
-            helpers = [pool.submit(work) for _ in range(threads - 1)]
+            helpers = [pool.submit(copy_context().run, work) for _ in range(threads - 1)]
             work()
         for helper in helpers:
             helper.result()

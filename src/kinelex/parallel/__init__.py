@@ -83,8 +83,8 @@ class Workers:
             return
         tasks = [WorkItem(function, index, item) for index, item in enumerate(items)]
         if self.scheduler is None:
-            exposure = 0.0 if shielded else _EXPOSURE if if_fatal else math.inf
-            reports = in_processes(tasks, shared, self.jobs, exposure)
+            exposure = _EXPOSURE if if_fatal else math.inf
+            reports = in_processes(tasks, shared, self.jobs, 0.0 if shielded else exposure)
         else:
             reports = on_cluster(tasks, shared, self.scheduler)
         with closing(reports):

@@ -18,6 +18,7 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any
 
@@ -47,8 +48,8 @@ def in_processes(
         parcel = Path(folder, "shared")
         parcel.write_bytes(pickled(shared))
         with closing(_Crew(tasks, parcel, processes, threads=cores // processes)) as crew:
-            crew.hire(processes - 1, at_once=not exposure)
-            if exposure:
+            crew.hire(processes - 1, at_once=exposure == 0)
+            if exposure > 0:
                 yield from crew.take_part(shared, exposure)
             if crew.has_waiting:
                 crew.hire(1)
@@ -183,6 +184,7 @@ class _Crew:
                 following = (os.getpid(), self._parcel.parent)
                 executor = ProcessPoolExecutor(1, initializer=_follow, initargs=following, env=self._environment)
                 self._executors.append(executor)
+                _hold_back_interrupts()
                 loaded = executor.submit(_run_all, [], self._parcel)
             with suppress(BrokenExecutor):
                 loaded.result()
@@ -206,6 +208,13 @@ class _Crew:
             affordable = int(len(tasks) * self._longest_batch / max(time.monotonic() - start, 1e-6))
             fair_share = len(self._waiting) // (2 * self._size)
             tasks = self._take(max(min(affordable, 2 * len(tasks), fair_share), 1))
+
+
+def _hold_back_interrupts() -> None:
+    """For this thread, and so for the workers that it starts: they cannot ignore Ctrl-C until they have loaded."""
+    if sys.platform != "win32":
+        resource_tracker.ensure_running()  # starting it later would undo this
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
 def _run_all(tasks: list[WorkItem], parcel: Path) -> list[WorkReport]:

@@ -72,9 +72,8 @@ class Search:
         keys = {file: self.key(file) for file in files}
         waiting = [file for file in files if keys[file] not in journal.finished]
         yield from ((file, journal.finished[keys[file]]) for file in files if keys[file] in journal.finished)
-        shielded = bool(journal.finished)  # an earlier run did not end well, and one of these files may be why
-        if workers.jobs != 1 and not shielded:
-            journal.add(fingerprint("begun"), Findings())
+        shielded = journal.was_interrupted  # one of these files may be why
+        journal.mark_begun()
         for file, outcome in self._outcomes(waiting, workers, shielded):
             yield file, journal.add(keys[file], outcome) if isinstance(outcome, Findings) else outcome
 

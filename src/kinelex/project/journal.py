@@ -87,6 +87,16 @@ class Journal:
             self._failed = True
         return findings
 
+    @property
+    def was_interrupted(self) -> bool:
+        """Whether an earlier run began, and did not end well."""
+        return bool(self.finished)
+
+    def mark_begun(self) -> None:
+        """Leave a trace of this run, even if it crashes on its first file."""
+        if not self.was_interrupted:
+            self.add(fingerprint("begun"), Findings())
+
     def mark_incomplete(self, output: Path) -> None:
         """Remember that this file, as it is now, is the result of a run that partly failed."""
         self.add(fingerprint("incomplete", output), Findings())
