@@ -15,9 +15,8 @@ from benchmarks.harness import Result, Setting, measure
 from kinelex import KinelexWarning
 
 COLUMNS = ("Feature", "Interface", "Input", "Time", "Memory", "Peer or baseline", "Its time", "Ratio", "Target", "")
-SUPPORT = (
-    "__main__ boosted_trees counting form harness inputs memory peak_finding peer_accuracy peers splitting untaught"
-)
+SUPPORT = """__main__ boosted_trees counting form harness inputs memory minirocket peak_finding peer_accuracy peers
+splitting untaught"""
 
 
 def main() -> int:

@@ -8,16 +8,16 @@ import tempfile
 from pathlib import Path
 
 import kinelex as kx
-from benchmarks.harness import Case, command, python
+from benchmarks.harness import NO_SLOWER, Case, command, python
 from benchmarks.inputs import FPS, synthetic_clips, synthetic_streams
-from benchmarks.peers import MiniRocket
+from benchmarks.minirocket import MiniRocket
 from kinelex.io.labels import Mark, write_labels
 
 # The peer reads Kinelex's CSV with Polars, and is spared all checks.
 READ = """
 import pickle, sys, types, pathlib, polars
 sys.path.insert(0, sys.argv[1])
-from benchmarks.peers import MiniRocket
+from benchmarks.minirocket import MiniRocket
 def read(path):
     values = polars.read_csv(path).select(polars.col("^.*_[xyz]$").cast(polars.Float32)).to_numpy()
     return types.SimpleNamespace(positions=values.reshape(len(values), -1, 3))
@@ -40,7 +40,7 @@ def cases(setting):
     yield Case("demo", "cli", "warm cache", command("demo"), "the aim of 20 s", 20.0)
     for count, joints, classes in [(40, 20, 5)] if setting.quick else INPUTS:
         with tempfile.TemporaryDirectory() as folder:
-            yield from clip_cases(Path(folder), count, joints, classes, small=count <= 100)
+            yield from clip_cases(Path(folder), count, joints, classes)
     with tempfile.TemporaryDirectory() as folder:
         yield from stream_cases(Path(folder), setting)
 
@@ -51,7 +51,7 @@ def first_demo():
         subprocess.run([sys.executable, "-m", "kinelex", "demo"], env=environment, check=True, capture_output=True)
 
 
-def clip_cases(folder, count, joints, classes, small):
+def clip_cases(folder, count, joints, classes):
     clips = synthetic_clips(count, joints=joints, classes=classes)
     data = folder / "data"
     ours = folder / "model.klx"
@@ -63,7 +63,7 @@ def clip_cases(folder, count, joints, classes, small):
     train = command("train", data, "-o", ours)
     peer = python("-c", PEER_TRAIN, ROOT, data, theirs)
     target = 1 if count >= MANY else None
-    yield Case("train (detector and recogniser)", "cli", size, train, "MiniRocket script", peer, target, once=not small)
+    yield Case("train (detector and recogniser)", "cli", size, train, "MiniRocket script", peer, target)
     if not ours.exists():  # the case above was not picked
         train()
         theirs.write_bytes(pickle.dumps(MiniRocket().fit(clips.recordings, clips.labels)))
@@ -90,7 +90,7 @@ def stream_cases(folder, setting):
         yield Case("detect", "cli", size, command("detect", model, archive), "real time", seconds)
         if count > 1:
             serial, parallel = (command("detect", model, archive, "--jobs", jobs) for jobs in (1, -1))
-            yield Case("detect --jobs -1", "cli", size, parallel, "one job", serial)
+            yield Case("detect --jobs -1", "cli", size, parallel, "one job", serial, NO_SLOWER)
 
 
 def write_streams(folder, streams):

@@ -8,7 +8,7 @@ from minisom import MiniSom
 import kinelex as kx
 from benchmarks.harness import TWICE, Case, python
 from benchmarks.inputs import MSRC12_CLIPS, MSRC12_FRAMES, FromArrays, synthetic_clips
-from benchmarks.peers import MiniRocket
+from benchmarks.minirocket import MiniRocket
 from kinelex.codebooks.nearest import nearest_centres, squared_errors
 from kinelex.codebooks.som import train_som
 from kinelex.datasets import action3d, catalogue, msrc12

@@ -11,7 +11,8 @@ import numpy as np
 import kinelex as kx
 from benchmarks.harness import Case, minutes_of
 from benchmarks.inputs import FPS, FromArrays, synthetic_streams
-from benchmarks.peers import MiniRocket, SlidingMiniRocket, event_f1, learn_threshold
+from benchmarks.minirocket import MiniRocket
+from benchmarks.peers import SlidingMiniRocket, event_f1, learn_threshold
 from kinelex.evaluation.protocols.standard import standard_splits
 
 PEER = "sliding MiniRocket"

@@ -24,6 +24,7 @@ from kinelex import Corpus, datasets
 Job = Callable[[], object]
 
 TWICE = 2  # the target beside a peer, where no other is set
+NO_SLOWER = 0.9  # the target beside a job that should take as long, as far as one run can tell
 WORTH_WEIGHING = 0.05  # seconds; a quicker job in this process gets no figure for memory
 
 
@@ -101,17 +102,19 @@ def measure(case: Case, quick: bool = False, weigh: bool = True) -> Result:
         megabytes = peak.megabytes
     else:
         first = _best_time(case.run, 0)
-    seconds = first if case.once else _best_time(case.run, budget, case.prepare)
+    once = case.once and not isinstance(case.run, Program)  # watching its memory slowed that run
+    seconds = first if once else _best_time(case.run, budget, case.prepare)
     if weigh and not whole_process and seconds >= WORTH_WEIGHING:
         megabytes = memory.added_to_fresh_process(case.run)
     if callable(case.peer_run):
         first = _best_time(case.peer_run, 0)
-        peer_seconds = first if case.once else _best_time(case.peer_run, budget)
+        peer_seconds = first if once else _best_time(case.peer_run, budget)
     else:
         peer_seconds = case.peer_run
     ratio = peer_seconds / seconds
     checks = [ratio >= case.target] if case.target else []
-    checks += [megabytes <= case.most_megabytes] if megabytes and case.most_megabytes else []
+    if case.most_megabytes and (weigh or whole_process):
+        checks.append(megabytes is not None and megabytes <= case.most_megabytes)
     checks += [case.as_good()] if case.as_good else []
     return Result(
         case.feature,

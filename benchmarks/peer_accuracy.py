@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from benchmarks.peers import MiniRocket
+from benchmarks.minirocket import MiniRocket
 from kinelex.datasets import DATASETS
 from kinelex.evaluation import Experiment, run
 from kinelex.evaluation.benchmarking import choose_protocol, plan

@@ -1,44 +1,17 @@
-"""aeon's MiniRocket, as a classifier of clips and over sliding windows."""
+"""aeon's MiniRocket, over sliding windows."""
 
 import numpy as np
 from aeon.classification.convolution_based import MiniRocketClassifier
 
+from benchmarks.minirocket import as_series
 from kinelex import Event
 from kinelex.core.corpus import holdout_groups
 from kinelex.core.recording import TIME_TOLERANCE
 from kinelex.evaluation.events import Outcome, StreamScores, overlaps
-from kinelex.preprocess.gaps import fill_gaps
 
-FRAMES = 32
 BACKGROUND_OVERLAP = 0.3  # a window that has less intersection over union with every event is background
 THRESHOLDS = np.linspace(-1, 1, 41)  # ridge regression aims at 1 for the right class and -1 for the others
 MOST_JUDGED = 30  # recordings, on which a threshold is chosen
-
-
-def as_series(positions):
-    """(frames, joints, dims) to (channels, 32): resampled linearly, and centred on the first joint's mean position."""
-    if np.isnan(positions).any():
-        positions = np.nan_to_num(fill_gaps(positions, np.arange(len(positions), dtype=float), np.inf))
-    at = np.linspace(0, len(positions) - 1, FRAMES)
-    before = at.astype(int)
-    share = (at % 1).astype(np.float32)[:, None, None]
-    resampled = (1 - share) * positions[before] + share * positions[np.minimum(before + 1, len(positions) - 1)]
-    return (resampled - resampled[:, 0].mean(axis=0)).reshape(FRAMES, -1).T
-
-
-def as_panel(clips):
-    return np.array([as_series(clip.positions) for clip in clips])
-
-
-class MiniRocket:
-    """`MiniRocketClassifier(n_jobs=2)` with its defaults. Preparing the clips is part of its time."""
-
-    def fit(self, clips, labels):
-        self.classifier = MiniRocketClassifier(n_jobs=2).fit(as_panel(clips), np.asarray(labels))
-        return self
-
-    def predict(self, clips):
-        return self.classifier.predict(as_panel(clips))
 
 
 class SlidingMiniRocket:

@@ -8,7 +8,7 @@ from pathlib import Path
 import kinelex as kx
 from benchmarks.harness import TWICE, Case
 from benchmarks.inputs import MSRC12_CLIPS, MSRC12_FRAMES, FromArrays, synthetic_clips
-from benchmarks.peers import MiniRocket
+from benchmarks.minirocket import MiniRocket
 
 
 def cases(setting):

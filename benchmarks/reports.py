@@ -11,12 +11,11 @@ from sklearn.metrics import ConfusionMatrixDisplay
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 import kinelex as kx
-from benchmarks.harness import TWICE, Case, command, python
+from benchmarks.harness import NO_SLOWER, TWICE, Case, command, python
 from benchmarks.inputs import FPS, rebuilt_corpus, synthetic_clips, synthetic_streams
-from benchmarks.peers import as_panel
+from benchmarks.minirocket import as_panel
 from kinelex.evaluation import evaluate, learning_curve
 
-NO_SLOWER = 0.9  # as far as one run can tell
 MATPLOTLIB = "importing Matplotlib and scikit-learn"
 IMPORTS = python("-c", "import matplotlib.pyplot, sklearn.metrics")
 

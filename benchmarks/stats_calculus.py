@@ -16,7 +16,8 @@ import kinelex as kx
 from benchmarks.detection import pushes
 from benchmarks.harness import TWICE, Case, python
 from benchmarks.inputs import FromArrays, synthetic_clips
-from benchmarks.peers import MiniRocket, SlidingMiniRocket, learn_threshold
+from benchmarks.minirocket import MiniRocket
+from benchmarks.peers import SlidingMiniRocket, learn_threshold
 from kinelex.codebooks.affinity import find_exemplars
 from kinelex.datasets import action3d, catalogue
 from kinelex.hmm.baum_welch import TOPOLOGIES, baum_welch, from_equal_segments
