@@ -17,7 +17,7 @@ from kinelex.core.recording import TIME_TOLERANCE, Recording
 from kinelex.core.skeleton import Skeleton
 from kinelex.models.base import Model
 from kinelex.preprocess.layout import Adapter, note_unseen
-from kinelex.preprocess.resampling import CausalResampler, Tracklet, tracklets
+from kinelex.preprocess.resampling import MANY_LONE_FRAMES, CausalResampler, Tracklet, tracklets
 
 Sensitivity = float | Mapping[Any, float]
 Lookahead = Annotated[float, Between(0, 10)]
@@ -59,6 +59,14 @@ def expected(only: Only, labels: Labels) -> Bools:
     if not given:
         raise KinelexError("only names no label. Give None for all of them.")
     return np.array([label in given for label in known])
+
+
+def lone_frames_message(absence: float) -> str:
+    """What a stream says after `MANY_LONE_FRAMES`, in Python and in an export."""
+    return (
+        f"{MANY_LONE_FRAMES} frames in a row came over {absence:g} s apart, so no action can be found in them. "
+        "Times are in seconds: divide milliseconds by 1000."
+    )
 
 
 def check_one_recording(given: object) -> None:
@@ -157,7 +165,7 @@ class Stream(ABC):
     """One person's frames, as they arrive. Get one from `detector.stream()`.
 
     Times are seconds from any origin, and frames may come at any rate. When nobody has been seen for two seconds,
-    what was under way is settled and the stream starts afresh.
+    what was under way is settled and the stream starts afresh. One thread at a time pushes or flushes.
 
     Attributes
     ----------
@@ -166,7 +174,7 @@ class Stream(ABC):
     scores : dict
         For each label, from 0 to 1, how much the latest movement looks like it.
     dropped : int
-        How many frames were left out because their time was negative, repeated or backward.
+        How many frames were left out because their time was negative, repeated, backward or 1e11 and over.
     skeleton, up, person
         What the frames are, and whose.
     """
@@ -197,7 +205,7 @@ class Stream(ABC):
 
     @property
     def dropped(self) -> int:
-        """How many frames were left out because their time was negative, repeated or backward."""
+        """How many frames were left out because their time was negative, repeated, backward or 1e11 and over."""
         return self._resampler.dropped
 
     def push(self, frame: ArrayLike, time: float) -> list[Event]:
@@ -222,6 +230,8 @@ class Stream(ABC):
             raise KinelexError(f"A frame is a regular array of numbers, and its time a number ({error}).") from error
         adapter = self._adapters.get(positions.shape) or self._adapter(positions.shape)
         reports = self._feed(positions.reshape(1, -1, positions.shape[-1]), self._time, adapter)
+        if self._resampler.lone_frames[0] == MANY_LONE_FRAMES:
+            note(lone_frames_message(self._layout.absence))
         return [report.event for report in reports] if reports else []
 
     def flush(self) -> list[Event]:

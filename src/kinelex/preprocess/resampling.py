@@ -15,6 +15,8 @@ from kinelex.preprocess.glitches import drop_live_glitch
 from kinelex.preprocess.layout import Layout, adapt
 from kinelex.preprocess.ordering import order_bodies
 
+LATEST_TIME = 1e11  # beyond any Unix time in seconds, and below any in milliseconds
+MANY_LONE_FRAMES = 10  # in a row, after which the times are probably not in seconds
 _BLOCK = 512  # ticks
 _NEW_CLOCK = 1.0  # seconds for which times far in the past must keep advancing before they are believed
 
@@ -32,7 +34,7 @@ class CausalResampler(Struct):
 
     A tick comes out with the first frame at or after it, interpolated between that frame and the one before.
     A lost joint moves along with the rest of its body, and is NaN only until it is first seen. A glitch counts as
-    lost. A frame whose time is negative, repeated or backward is dropped.
+    lost. A frame whose time is negative, repeated, backward or not below `LATEST_TIME` is dropped.
     """
 
     def __init__(self, layout: Layout, rate: float, block: int = _BLOCK) -> None:
@@ -51,6 +53,8 @@ class CausalResampler(Struct):
         self.dropped = 0
         self.newest = -np.inf
         self.behind_since = np.inf
+        # How many frames in a row each began a tracklet, or were too late for any. Python reads an array fastest.
+        self.lone_frames = np.zeros(1, np.int64)
 
         # The tracklet, which has no ticks while nobody is there. Times are in seconds.
         self.ticks = 0
@@ -110,13 +114,18 @@ def resample_frames(
         if _advances(resampler, time):
             resampler.newest = time
             resampler.behind_since = np.inf
+            afresh = not resampler.ticks
             written = _resample(resampler, _adapted(positions[used : used + 1], sources, axes), time, written)
+            resampler.lone_frames[0] = resampler.lone_frames[0] + 1 if afresh and resampler.ticks else 0
         else:
             resampler.dropped += 1
+            resampler.lone_frames[0] += time >= LATEST_TIME
         used += 1
     if not used:
         resampler.ticks = 0
         resampler.newest = -np.inf
+    if not len(times):
+        resampler.lone_frames[0] = 0
     return used, written
 
 
@@ -131,7 +140,7 @@ def tick_span(resampler: CausalResampler, first: float, stop: float) -> tuple[fl
 
 @kernel
 def _advances(resampler: CausalResampler, time: float) -> bool:
-    return time > resampler.newest and 0 <= time < np.inf
+    return time > resampler.newest and 0 <= time < LATEST_TIME
 
 
 @kernel

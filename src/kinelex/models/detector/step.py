@@ -26,13 +26,14 @@ EVENT_COLUMNS = ("target", "start", "end", "score", "extent")
 
 
 class StreamState(Struct):
-    """All that one stream keeps. The kernels write their answers to the first rows of `events`."""
+    """All that one stream keeps. The kernels write their answers to the first rows of `events`, or to `current`."""
 
     def __init__(self, resampler: CausalResampler, decoder: PhaseDecoder) -> None:
         self.resampler = resampler
         self.decoder = decoder
         most = len(resampler.frames) + decoder.closing_ticks  # a tick settles one at most
         self.events = np.zeros((most, len(EVENT_COLUMNS)))
+        self.current = np.zeros((1, len(EVENT_COLUMNS)))  # apart, since another thread may ask during a push
         super().__init__()
 
 
@@ -51,7 +52,7 @@ def feed(state: StreamState, positions: Floats, times: Floats, sources: Ints, ax
         for tick in range(decoder.closing_ticks if ending else ticks):
             action = decode_tick(decoder, resampler.frames[:ticks], resampler.seen[:ticks], tick)
             if action.target >= 0:
-                _write_event(state, settled, action, action_extent(decoder, action))
+                _write_event(state.events[settled], resampler, action, action_extent(decoder, action))
                 settled += 1
         decoder.ticks = resampler.ticks
         taken += used
@@ -65,15 +66,15 @@ def write_current(state: StreamState) -> int:
     action = action_under_way(state.decoder)
     if action.target < 0:
         return 0
-    _write_event(state, 0, action, np.nan)
+    _write_event(state.current[0], state.resampler, action, np.nan)
     return 1
 
 
 @kernel
-def _write_event(state: StreamState, row: int, action: TickEvent, extent: float) -> None:
-    start, end = tick_span(state.resampler, float(action.first), float(action.stop))
+def _write_event(row: Floats, resampler: CausalResampler, action: TickEvent, extent: float) -> None:
+    start, end = tick_span(resampler, float(action.first), float(action.stop))
     for column, value in enumerate((float(action.target), start, end, action.score, extent)):
-        state.events[row, column] = value
+        row[column] = value
 
 
 class DetectorStream(Stream):
@@ -86,7 +87,7 @@ class DetectorStream(Stream):
 
     @property
     def current(self) -> Event | None:
-        return self._events(1)[0] if write_current(self._state) else None
+        return self._events(self._state.current)[0] if write_current(self._state) else None
 
     def _scores(self) -> Floats:
         return latest_scores(self._state.decoder)
@@ -97,14 +98,14 @@ class DetectorStream(Stream):
             taken, settled = self._feeding.call(self._state, positions, times, adapter.sources, adapter.axes)
             if settled:
                 time = float(times[taken - 1]) if taken else math.nan
-                reports += [Report(event, time) for event in self._events(settled)]
+                reports += [Report(event, time) for event in self._events(self._state.events[:settled])]
             if taken == len(times):
                 return reports
             positions = positions[taken:]
             times = times[taken:]
 
-    def _events(self, count: int) -> list[Event]:
+    def _events(self, rows: Floats) -> list[Event]:
         return [
             Event(self._labels[int(target)], start, end, score, self.person, None if math.isnan(extent) else extent)
-            for target, start, end, score, extent in self._state.events[:count].tolist()
+            for target, start, end, score, extent in rows.tolist()
         ]
