@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import kinelex as kx
+from kinelex.io.inference.missing import hide_placeholders
 from kinelex.live.messages import bodies_in
 from kinelex.live.points import PointReader
 
@@ -45,6 +46,27 @@ def test_the_joint_that_a_body_is_centred_on_stays_while_lost_ones_go():
     for number, pose in enumerate(poses):
         unseen = np.flatnonzero(np.isnan(reader.pose(pose.tolist(), 3)[:, 0]))
         assert unseen.tolist() == [5] * (number % 3 == 0) + [6] * (number % 4 == 0)
+
+
+def test_a_joint_at_the_origin_is_judged_by_its_own_body():
+    far = np.r_[[[0, 0, 0]], ROWS[0, 1:, :3] + [-0.5, 0, 3]]
+    centred = np.r_[[[0, 0, 0]], ROWS[0, 1:, :3] - 0.5]
+    reader = PointReader()
+    assert [np.isnan(reader.pose(pose.tolist(), 3)[0, 0]) for pose in (centred, far, centred)] == [False, True, False]
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+@pytest.mark.parametrize("joints", [1, 6, 7, 21, 42, 75])
+def test_placeholders_are_those_of_a_file_of_that_one_pose(joints, dims):
+    random = np.random.default_rng(joints)
+    for _ in range(300):
+        pose = (random.random((joints, dims)) + random.choice([-0.5, 0, 0.2, -3])).astype(np.float32)
+        for point in ([0, 0, 0], [-1, -1, -1], [-1, -1, 0], [0, 0, 1], [np.nan] * 3, [0.1, np.nan, 0.1]):
+            pose[random.random(joints) < random.choice([0, 0.1, 1], p=[0.5, 0.47, 0.03])] = point[:dims]
+        pose[0] *= random.integers(2)
+        live = PointReader().pose(pose.tolist(), dims)
+        hide_placeholders(pose[None])
+        np.testing.assert_array_equal(live, pose)
 
 
 def test_a_bodys_hands_need_no_visibility():

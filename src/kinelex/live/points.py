@@ -8,20 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from kinelex._util.jit import kernel
 from kinelex.core.arrays import Bools, Floats
 from kinelex.core.errors import KinelexError
 from kinelex.core.limits import MAX_JOINTS
 from kinelex.io.formats.pointlists import fields_of, is_point
 from kinelex.io.inference.confidence import confident_pose
-from kinelex.io.inference.missing import hide_placeholders
+from kinelex.io.inference.placeholders import hide_live_placeholders
 from kinelex.io.tables.columns import LEAST_CONFIDENCE
 
 _FORMS = (
     '"positions" is a list with a point for each joint: [x, y], [x, y, z], [x, y, z, visibility] or '
     '{"x", "y", "z", "visibility"}, or null for one not seen.'
 )
-_VERDICT_USES = 30
 _PACKERS = {width: struct.Struct(f"{width}f").pack for width in (2, 3, 4)}
 
 
@@ -32,8 +30,6 @@ class PointReader:
         self._keys: frozenset[str] | None = None  # of the latest point that was an object
         self._fields: tuple[str, ...] = ()
         self._rated: Bools = np.zeros(0, np.bool_)
-        self._verdicts: dict[bytes, Floats] = {}  # what became of the suspected placeholders of recent poses
-        self._uses = 0
 
     def pose(self, points: Any, dims: int) -> Floats:
         """Read the `positions` of one body.
@@ -63,8 +59,7 @@ class PointReader:
         else:
             raise KinelexError(_FORMS)
         pose = values if least is None else self._confident(values, least)
-        if _may_hold_placeholders(pose):
-            self._hide_placeholders(pose)
+        hide_live_placeholders(pose)
         return pose
 
     def _fields_of(self, point: dict[str, Any]) -> tuple[str, ...]:
@@ -79,19 +74,6 @@ class PointReader:
         if len(self._rated) != len(values):
             self._rated = np.zeros(len(values), np.bool_)
         return confident_pose(values, values.shape[1] - 1, least, self._rated)
-
-    def _hide_placeholders(self, pose: Floats) -> None:
-        """Telling a lost joint from one that the body is centred on is slow, and comes out alike frame after frame."""
-        self._uses += 1
-        if self._uses % _VERDICT_USES == 0:
-            self._verdicts.clear()
-        suspects = pose[:, 0] == pose[:, 1]
-        case = suspects.tobytes() + np.isnan(pose).tobytes() + pose[suspects].tobytes()
-        if case in self._verdicts:
-            pose[suspects] = self._verdicts[case]
-        else:
-            hide_placeholders(pose[None])
-            self._verdicts[case] = pose[suspects]
 
 
 def _from_objects(points: list[Any], fields: tuple[str, ...]) -> Floats:
@@ -133,12 +115,3 @@ def _converted(points: list[Any], width: int) -> Floats:
     if values.shape[1:] != (width,):
         raise KinelexError(_FORMS)
     return values
-
-
-@kernel
-def _may_hold_placeholders(pose: Floats) -> bool:
-    found = False
-    for joint in range(len(pose)):
-        x = pose[joint, 0]
-        found |= x == pose[joint, 1] and (x == 0 or x == -1)
-    return found

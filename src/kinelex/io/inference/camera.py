@@ -1,4 +1,7 @@
-"""Undoing what a camera and its tracker did to coordinates, for a whole file or for one live frame."""
+"""Undoing what a camera and its tracker did to coordinates, for a whole file or for one live frame.
+
+The export compiles `image_scale` and `are_fractions`, so they hold nothing that Numba cannot.
+"""
 
 import numpy as np
 
@@ -6,6 +9,7 @@ from kinelex.core.arrays import Bools, Floats
 from kinelex.core.skeleton import Skeleton, mirror_image
 
 _FEWEST_PIXELS = 30
+_LARGEST_FRACTION = 4  # trackers place joints that are out of the picture well beyond its edges
 
 
 def correct_view(
@@ -13,8 +17,7 @@ def correct_view(
 ) -> Floats:
     """Turn fractions of an image into pixels, and flip a mirrored picture back.
 
-    Depth is scaled like x, as MediaPipe defines it. A tracker takes the left arm in a mirror for a right arm, so the
-    joints swap sides too.
+    A tracker takes the left arm in a mirror for a right arm, so the joints swap sides too.
 
     Parameters
     ----------
@@ -31,18 +34,27 @@ def correct_view(
     width, height = image_size or (0, 0)
     if image_size and image_size != (1, 1):
         joints, dims = positions.shape[-2:]
-        positions = positions * np.full((joints, dims), [width, height, width][:dims], np.float32)
+        positions = positions * np.full((joints, dims), image_scale(width, height)[:dims], np.float32)
     if mirrored:
         positions = mirror_image(positions, skeleton.mirror_order)
         positions[..., 0] += width
     return positions
 
 
+def image_scale(width: float, height: float) -> tuple[float, float, float]:
+    """From fractions to pixels, for each axis. Depth is scaled like x, as MediaPipe defines it."""
+    return width, height, width
+
+
 def are_fractions(positions: Floats) -> bool:
     """Whether x and y run from about 0 to 1, unlike pixels and unlike metres around an origin."""
-    x, y = _plane(positions)
-    # Trackers place joints that are out of the picture well beyond its edges.
-    return _mostly((x > 0) & (y > 0), 0.7) and _mostly(np.r_[x, y] < 4, 0.95)
+    x = positions[..., 0]
+    y = positions[..., 1]
+    seen = ~np.isnan(x)
+    count = np.count_nonzero(seen)
+    positive = np.count_nonzero((x > 0) & (y > 0))
+    small = np.count_nonzero(x < _LARGEST_FRACTION) + np.count_nonzero(seen & (y < _LARGEST_FRACTION))
+    return bool(positive > 0.7 * count and small > 0.95 * 2 * count)
 
 
 def in_a_picture(positions: Floats) -> bool:

@@ -1,4 +1,10 @@
-"""The ways in which trackers say that they did not see a joint."""
+"""The ways in which trackers say that they did not see a joint.
+
+Streams run the small public rules as kernels, so those hold nothing that Numba cannot compile.
+"""
+
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -7,9 +13,7 @@ from kinelex.io.poses import sizes_of
 
 _HAND_JOINTS = 21
 _FACE_JOINTS = 468
-# Of MediaPipe's two hands and Holistic, by their number of joints. Scripts centre each part on a joint of its own.
-_PARTS = {42: [slice(21), slice(21, 42)], 75: [slice(33), slice(33, 54), slice(54, 75)]}
-_BESIDE = 0.35  # body sizes, from a joint to its nearest neighbour at most
+BESIDE = 0.35  # body sizes, from a joint to its nearest neighbour at most
 _FEW_JOINTS = 6  # with no more, they are all far apart
 _POSES_JUDGED = 256
 
@@ -36,14 +40,39 @@ def hide_placeholders(positions: Floats) -> None:
     if not len(suspects):
         return
     points = positions.reshape(-1, positions.shape[-1])
-    value = points[suspects, 0]
-    last = points[suspects, -1]
-    suspects = suspects[((value == 0) | (value == -1)) & ((last == value) | (last == 0))]
+    suspects = suspects[is_placeholder(points[suspects, 0], points[suspects, 1], points[suspects, -1])]
     zeros = np.zeros(x.shape, bool)
     zeros.flat[suspects[points[suspects, 0] == 0]] = True
     points[suspects] = np.nan
-    for part in _PARTS.get(positions.shape[1], [slice(None)]):
-        _restore_origin(positions[:, part], zeros[:, part])
+    for start, stop in pairwise(part_bounds(positions.shape[1])):
+        _restore_origin(positions[:, start:stop], zeros[:, start:stop])
+
+
+def is_placeholder(x: Any, y: Any, last: Any) -> Any:
+    """Of one point's coordinates, or of arrays of them."""
+    return (x == y) & ((x == 0) | (x == -1)) & ((last == x) | (last == 0))
+
+
+def part_bounds(joints: int) -> tuple[int, int, int, int]:
+    """Where the parts of MediaPipe's two hands and Holistic meet. Scripts centre each part on a joint of its own."""
+    if joints == 42:
+        return 0, 21, 42, 42
+    if joints == 75:
+        return 0, 33, 54, 75
+    return 0, joints, joints, joints
+
+
+def may_be_origin(joints: int, signed: bool, always_first: bool) -> bool:
+    """Whether a body may be centred on a joint at 0, given whether any x or y is negative, and which joint it is.
+
+    In a picture nothing is negative, and its corner may be close to a body that fills it.
+    """
+    return signed or (always_first and joints > _FEW_JOINTS)
+
+
+def needs_neighbour(joints: int) -> bool:
+    """Whether another joint must be `BESIDE` the one that a body is centred on."""
+    return joints > _FEW_JOINTS
 
 
 def _restore_origin(positions: Floats, zeros: Bools) -> None:
@@ -64,10 +93,7 @@ def _count_from_own_corner(positions: Floats, zeros: Bools) -> bool:
 
 
 def never_filled_in(rated: Bools) -> Bools:
-    """Of joints that never have a confidence above 0, whole hands and the face: MediaPipe rates only the body.
-
-    These are plain loops, since streams run them as a kernel.
-    """
+    """Of joints that never have a confidence above 0, whole hands and the face: MediaPipe rates only the body."""
     unfilled = np.zeros(len(rated), np.bool_)
     start = 0  # of a run of joints that are not rated
     for stop in range(len(rated) + 1):
@@ -88,11 +114,10 @@ def _origin_joint(positions: Floats, zeros: Bools) -> int | None:
     root = int(counts.argmax())
     if 2 * counts[root] <= len(poses):
         return None
-    # In a picture nothing is negative, and its corner may be close to a body that fills it.
-    signed = (poses[..., :2] < 0).any()
-    if not signed and not (root == 0 and counts[root] == len(poses)):
+    joints = poses.shape[1]
+    if not may_be_origin(joints, bool((poses[..., :2] < 0).any()), root == 0 and counts[root] == len(poses)):
         return None
-    if poses.shape[1] <= _FEW_JOINTS:
-        return root if signed else None
+    if not needs_neighbour(joints):
+        return root
     nearest = np.fmin.reduce(np.linalg.norm(poses, axis=2), axis=1)
-    return root if 2 * np.count_nonzero(nearest < _BESIDE * sizes_of(poses)) > len(poses) else None
+    return root if 2 * np.count_nonzero(nearest < BESIDE * sizes_of(poses)) > len(poses) else None
