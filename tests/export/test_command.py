@@ -121,8 +121,19 @@ def test_an_export_replaces_an_earlier_one_and_leaves_the_users_work(kinelex, re
     fresh = contents(tmp_path / "fresh") | {"notes.txt": b"my notes"}
     changed = {name: text for name, text in contents(folder).items() if text != fresh[name]}
     assert changed.pop("kinelex-export.json") and changed == {"package.json": b"my app", "index.html": b"my page"}
-    assert kinelex("export", released / "hand.klx", "-o", folder, "--force").status == 0
+    (folder / "index.html").unlink()
+    assert kinelex("export", released / "hand.klx", "-o", folder).status == 0
     assert contents(folder)["index.html"] == fresh["index.html"] and (folder / "notes.txt").exists()
+
+
+def test_force_replaces_only_the_files_that_the_error_named(kinelex, released, folder):
+    kinelex("export", released / "hand.klx", "-o", folder)
+    for name in ["detector.js", "package.json", "index.html", "example/page.js"]:
+        (folder / name).write_text("mine")
+    assert "since: detector.js. " in " ".join(kinelex("export", released / "hand.klx", "-o", folder).err.split())
+    assert kinelex("export", released / "hand.klx", "-o", folder, "--force").status == 0
+    mine = {name for name, text in contents(folder).items() if text == b"mine"}
+    assert mine == {"package.json", "index.html", "example/page.js"}
 
 
 def test_it_says_which_files_it_kept(model, folder):

@@ -17,24 +17,27 @@ def check_folder(folder: Path) -> None:
 
 
 def write_folder(folder: Path, needed: dict[str, bytes], optional: dict[str, bytes], force: bool) -> None:
-    """Write files by their paths in the folder. Unless `force` is given, only an earlier export's are replaced.
+    """Write files by their paths in the folder, over those of an earlier export.
 
-    Another file is an error in the place of a `needed` one, and is kept in the place of an `optional` one.
+    Another file is an error in the place of a `needed` one, unless `force` is given. In the place of an `optional` one
+    it is always kept.
     """
     files = needed | optional
     exported = _exported(folder)
     for name in [*files, _RECORD]:
         if (folder / name).is_dir() or _is_blocked((folder / name).parent):
             raise KinelexError(f"{folder / name} cannot be written, as a folder or file is in its way. Move that.")
-    foreign = [name for name in files if not force and _is_foreign(folder / name, files[name], exported.get(name))]
-    if in_the_way := [name for name in foreign if name in needed]:
+    foreign = [name for name in files if _is_foreign(folder / name, files[name], exported.get(name))]
+    in_the_way = [name for name in foreign if name in needed]
+    if in_the_way and not force:
         raise KinelexError(
             f"{folder} has files that no export wrote, or that were changed since: {listing(in_the_way)}. "
             "Choose another folder, or give --force to replace them."
         )
-    if foreign:
-        note(f"Kept your own {listing(foreign)} in {folder}. --force replaces them.")
-    written = {name: contents for name, contents in files.items() if name not in foreign}
+    kept = [name for name in foreign if name in optional]
+    if kept:
+        note(f"Kept your own {listing(kept)} in {folder}. Delete one, and the next export writes it anew.")
+    written = {name: contents for name, contents in files.items() if name not in kept}
     record = exported | {name: _checksum(contents) for name, contents in written.items()}
     for name, contents in (written | {_RECORD: json.dumps(record, indent=1).encode()}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
