@@ -1,11 +1,14 @@
 """`kinelex export`: which models it takes, and what it does to the folder."""
 
+import os
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 
 import kinelex as kx
+from kinelex._util.deputy import in_passing_deputy
 from kinelex.export import compiler
 
 pytestmark = [pytest.mark.filterwarnings("ignore::kinelex.KinelexWarning"), pytest.mark.usefixtures("compiled")]
@@ -99,13 +102,26 @@ def test_the_extra_is_needed_only_to_compile(kinelex, released, folder, tmp_path
 def test_the_module_is_compiled_with_a_note_and_again_only_if_it_is_damaged(model, tmp_path, monkeypatch):
     monkeypatch.setenv("KINELEX_CACHE", str(tmp_path))
     modules = iter([b"first", b"second"])
-    monkeypatch.setattr(compiler, "in_deputy", lambda *_: "")
+    monkeypatch.setattr(compiler, "in_passing_deputy", lambda *_: "")
     monkeypatch.setattr(compiler, "_compile", lambda _: next(modules))
     state_type = model.new_state()._numba_type_
     with pytest.warns(kx.KinelexWarning, match="Compiling"):
         assert compiler.web_assembly(state_type) == compiler.web_assembly(state_type) == b"first"
     next(tmp_path.rglob("*.wasm")).write_bytes(b"fir")
     assert compiler.web_assembly(state_type) == b"second"
+
+
+def test_a_compiler_that_dies_is_said_to(model, folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("KINELEX_CACHE", str(tmp_path))
+    monkeypatch.setattr(compiler, "in_passing_deputy", lambda _: in_passing_deputy(partial(os._exit, 1)))
+    with pytest.raises(kx.KinelexError, match="Compiling the kernels failed"):
+        kx.export.to_web(model, folder)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="only there does signal 0 merely ask")
+def test_the_compilers_process_ends_with_its_job():
+    with pytest.raises(ProcessLookupError):
+        os.kill(in_passing_deputy(os.getpid), 0)
 
 
 def test_an_export_replaces_an_earlier_one_and_leaves_the_users_work(kinelex, released, folder, tmp_path):

@@ -27,10 +27,24 @@ def in_deputy(role: str, job: Callable[[], Answer]) -> Answer:
 
     Raises ChildProcessError if the job ends the interpreter. The next job then gets a new one.
     """
+    return _answer_of(_deputy(role, os.getpid()), job)
+
+
+def in_passing_deputy(job: Callable[[], Answer]) -> Answer:
+    """As `in_deputy`, in an interpreter that ends with the job, and so gives its memory back."""
+    deputy = _Deputy()
+    try:
+        return _answer_of(deputy, job)
+    finally:
+        deputy.stop()
+        atexit.unregister(deputy.stop)
+
+
+def _answer_of(deputy: "_Deputy", job: Callable[[], Answer]) -> Answer:
     answer: Answer
-    answer, error, notes = _deputy(role, os.getpid()).exchange((Path.cwd(), job))
+    answer, error, notes = deputy.exchange((Path.cwd(), job))
     for message in notes:
-        warnings.warn(message, stacklevel=2)
+        warnings.warn(message, stacklevel=3)
     if error:
         raise error
     return answer

@@ -13,7 +13,7 @@ from typing import Any
 
 from kinelex._util.atomic import atomic_write
 from kinelex._util.cache_folder import cache_folder
-from kinelex._util.deputy import in_deputy
+from kinelex._util.deputy import in_passing_deputy
 from kinelex._util.kernel_sources import kernel_sources_digest
 from kinelex.core.errors import KinelexError, import_extra, note
 from kinelex.export.interface import EXPORTS
@@ -33,7 +33,7 @@ def web_assembly(state_type: Any) -> bytes:
             return module
     import_extra("ziglang", "export")
     note("Compiling the kernels to WebAssembly, which takes about a minute. Later exports do without this.")
-    module = _compile(in_deputy("translation", partial(translate, state_type)))
+    module = _compile(_translated(state_type))
     with suppress(OSError, KinelexError):  # without a cache it is only slower
         kept.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(kept) as file:
@@ -50,6 +50,13 @@ def _fingerprint(state_type: Any) -> str:
 
 def _digest(contents: bytes) -> str:
     return hashlib.sha256(contents).hexdigest()
+
+
+def _translated(state_type: Any) -> str:
+    try:
+        return in_passing_deputy(partial(translate, state_type))
+    except ChildProcessError as error:
+        raise KinelexError("Compiling the kernels failed: its process died, perhaps for lack of memory.") from error
 
 
 def _compile(kernels: str) -> bytes:
