@@ -64,16 +64,20 @@ def test_tuning_goes_with_the_model(kinelex, node, released, folder, agree, opti
     agree(node(folder, PLAY, given(take)), tuned.detect(take), fewest=2)
 
 
-@pytest.mark.parametrize("labels", [[7, 11], ["__proto__", "</script> \N{WAVING HAND SIGN}"]])
-def test_labels_come_back_as_they_were(node, export, clips, new_streams, agree, labels):
+@pytest.mark.parametrize(
+    ("labels", "kind"), [([7, 11], "number"), (["__proto__", "</script> \N{WAVING HAND SIGN}"], "string")]
+)
+def test_labels_come_back_as_they_were(node, export, clips, new_streams, agree, labels, kind):
     pairs = zip(clips.recordings, clips.annotations, strict=True)
     names = dict(zip(["wave", "squat"], labels, strict=True))
     detector = kx.Detector().fit(*zip(*[(clip, names[label]) for clip, label in pairs if label in names], strict=True))
     take = new_streams.recordings[0]
     script = "const stream = detector.stream(); return [play(stream, given), Object.keys(stream.scores)]"
-    theirs, scored = node(export(detector), script, given(take))
+    folder = export(detector)
+    theirs, scored = node(folder, script, given(take))
     agree(theirs, detector.detect(take), fewest=4)
     assert set(scored) == set(map(str, labels))
+    assert f"export type Label = {kind};".encode() in (folder / "detector.d.ts").read_bytes()
 
 
 @pytest.mark.parametrize("name", ["dam", "stats-calculus", "body-dam-classifier", "body-stats-calculus-classifier"])

@@ -115,16 +115,26 @@ def test_hands_are_seen_though_their_visibility_is_always_0(run, export, hand, a
     agree(run(export(model), PLAY, given(take, as_objects(take.positions, visibility=0))), model.detect(take))
 
 
-def test_landmarks_that_would_be_upside_down_are_refused(node, export, hand, agree):
+@pytest.mark.parametrize("form", [as_objects, np.asarray])
+def test_landmarks_that_would_be_upside_down_are_refused(node, export, hand, agree, form):
     model, take = hand
     model = replace(model, layout=replace(model.layout, up="y"))
     upright = take.replace(positions=take.positions * [640, -640], up="y")
-    landmarks = [{"x": 0.5, "y": joint / 30, "z": 0} for joint in range(21)]
+    (landmarks,) = form(np.linspace([0.4, 0.1], [0.6, 0.9], 21)[None])
     script = """const stream = detector.stream();
         return [refusal(() => stream.push(given.landmarks, 0)), play(stream, given)]"""
-    message, theirs = node(export(model), script, given(take, as_objects(upright.positions)) | {"landmarks": landmarks})
+    message, theirs = node(export(model), script, given(take, form(upright.positions)) | {"landmarks": landmarks})
     assert "imageSize" in message
     agree(theirs, model.detect(upright))
+
+
+@pytest.mark.parametrize("trained_up", ["y", "-y"])
+def test_a_named_tracker_has_its_usual_up_whatever_the_model_had(node, export, hand, agree, trained_up):
+    model, take = hand
+    folder = export(replace(model, layout=replace(model.layout, up=trained_up)))
+    world = take.positions - np.nanmean(take.positions, axis=(0, 1))
+    for frames in [take.positions, as_objects(640 * take.positions), as_objects(world)]:
+        agree(node(folder, PLAY, given(take, frames, skeleton="mediapipe-hand")), model.detect(take))
 
 
 def test_two_hands_swap_in_a_mirror_and_either_may_be_missing(node, export, hand, play, agree):
@@ -172,6 +182,10 @@ WRONG_FRAMES = {
     "withPoint7([1, 2n, 3]), time": "Point 7 holds bigint",
     "frame": "time is a number of seconds, not undefined",
     "frame, String(time)": "time is a number",
+    "frame, NaN": "time is a number of seconds, not NaN",
+    "frame, Infinity": "not Infinity",
+    "frame, 1e11": "too large to be in seconds",
+    "frame, Date.now()": "Divide milliseconds by 1000",
 }
 
 
@@ -196,14 +210,53 @@ def test_a_wrong_frame_names_its_fault_and_the_stream_goes_on(run, export, model
 
 def test_wild_numbers_are_treated_as_in_python(node, export, model, take, play, agree):
     frames = take.positions.copy()
-    times = take.seconds.copy()
-    script = "const { frames, times } = given;"
+    script = "const { frames } = given;"
     for index, (ours, theirs) in enumerate(
         {np.inf: "Infinity", np.nan: "NaN", -1e30: "-1e30", 1e18: "1e18"}.items(), 1
     ):
-        frames[100 * index, 4] = times[110 * index] = ours
-        script += f"frames[{100 * index}][4] = Array(3).fill({theirs}); times[{110 * index}] = {theirs};"
-    agree(node(export(model), script + PLAY, given(take)), play(model.stream(), frames, times))
+        frames[100 * index, 4] = ours
+        script += f"frames[{100 * index}][4] = Array(3).fill({theirs});"
+    agree(node(export(model), script + PLAY, given(take)), play(model.stream(), frames, take.seconds))
+
+
+@pytest.mark.parametrize("placeholder", [0, -1])
+@pytest.mark.parametrize("form", ["metres", "centred", "fractions"])
+def test_lost_joints_may_be_placeholders(node, export, model, take, play, agree, form, placeholder):
+    metres = take.positions - take.positions[:, :1] * (form == "centred")
+    size = SIZE if form == "fractions" else None
+    up = "-y" if size else "y"
+    frames = in_fractions(metres) if size else metres
+    lost = np.ix_(np.arange(len(take)) // 8 % 3 == 0, [6, 7, 10, 11])
+    frames[lost] = np.nan
+    ours = play(model.stream(up=up), correct_view(frames, take.skeleton, size, False), take.seconds)
+    frames[lost] = placeholder
+    agree(node(export(model), PLAY, given(take, frames, imageSize=size)), ours)
+
+
+def test_milliseconds_are_named_at_the_tenth_frame_and_the_stream_goes_on(run, export, model, take, agree):
+    script = """const stream = detector.stream();
+        const push = (_, index) => refusal(() => stream.push(given.frames[0], 33 * index));
+        const messages = Array.from({ length: 30 }, push);
+        return [messages, play(stream, { ...given, times: given.times.map((time) => time + 1000) })]"""
+    messages, theirs = run(export(model), script, given(take))
+    assert "divide milliseconds by 1000" in messages.pop(9) and set(messages) == {"no error"}
+    agree(theirs, model.detect(take.replace(times=take.seconds + 1000)))
+
+
+SELDOM = {
+    "in bursts": "stream.push(frame, 5 * index); stream.push(frame, 5 * index + 0.1)",
+    "with nobody in view": "stream.push(null, 5 * index)",
+    "flushing each time": "stream.push(frame, 5 * index); stream.flush()",
+    "on a clock that restarts": "for (let tick = 0; tick < 10; tick++) stream.push(frame, tick / 2)",
+    "as seldom in real time": "performance.now = () => 5000 * index; stream.push(frame, 5 * index)",
+}
+
+
+@pytest.mark.parametrize("how", SELDOM)
+def test_pushing_now_and_then_is_no_mistake(node, export, model, take, how):
+    script = f"""const stream = detector.stream();
+        return refusal(() => given.forEach((frame, index) => {{ {SELDOM[how]}; }}))"""
+    assert node(export(model), script, take.positions[[0] * 30]) == "no error"
 
 
 WRONG_OPTIONS = {
@@ -265,16 +318,6 @@ def test_memory_does_not_grow_with_frames_or_with_streams_that_are_done(node, ex
         return sizes"""
     sizes = node(export(model), script, given(take))
     assert sizes[-1] == sizes[9]
-
-
-@pytest.mark.parametrize(
-    ("name", "cause"), [("model.bin", "model.bin is damaged"), ("kernels.wasm", "kernels.wasm is damaged")]
-)
-def test_a_file_that_is_cut_short_is_named(node, export, model, name, cause):
-    path = export(model) / name
-    path.write_bytes(path.read_bytes()[:-10])
-    with pytest.raises(AssertionError, match=f"Error: {cause}"):
-        node(path.parent, "return 0")
 
 
 def test_the_example_in_the_docs_counts(node, export, model, take):

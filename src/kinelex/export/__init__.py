@@ -16,7 +16,7 @@ from kinelex.models.recognizer.model import RecognizerModel
 __all__ = ["to_web"]
 
 _WEB = Path(__file__).with_name("web")
-_WRAPPER = ("detector.js", "detector.d.ts", "intake.js", "machine.js")
+_WRAPPER = ("detector.js", "files.js", "intake.js", "machine.js")
 _MODULES = b'{ "type": "module" }\n'  # or else Node takes a .js file for CommonJS
 
 
@@ -30,17 +30,24 @@ def to_web(model: Any, folder: str | os.PathLike[str], force: bool = False) -> N
     model : Detector or StreamModel
         A fitted `Detector`, or the model of one. Its `sensitivity`, `lookahead` and `only` go with it.
     folder : path-like
-        It is made if need be. An earlier export in it is replaced, but for an example page that was changed.
+        It is made if need be. An earlier export in it is replaced, but for example files that were changed.
     force : bool, default False
-        Whether to replace other files that are in the way.
+        Whether to replace other files that are in the way of the module's own. The example's never replace any.
     """
     detector = _exportable(model)
     check_folder(Path(folder))
     state = detector.new_state()
     kernels = web_assembly(state._numba_type_)
     needed = {name: (_WEB / name).read_bytes() for name in _WRAPPER}
-    needed |= {"kernels.wasm": kernels, "model.bin": model_file(detector, state, len(kernels))}
+    needed |= {"kernels.wasm": kernels, "model.bin": model_file(detector, state, kernels)}
+    needed["detector.d.ts"] = _types(detector)
     write_folder(Path(folder), needed, {"package.json": _MODULES} | example_files(), force)
+
+
+def _types(detector: DetectorModel) -> bytes:
+    """detector.d.ts, with the type that this model's labels have."""
+    label = b"string" if isinstance(detector.labels.tolist()[0], str) else b"number"
+    return (_WEB / "detector.d.ts").read_bytes().replace(b"Label = string | number", b"Label = " + label)
 
 
 def _exportable(given: Any) -> DetectorModel:

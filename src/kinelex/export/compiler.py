@@ -20,7 +20,7 @@ from kinelex.export.interface import EXPORTS
 from kinelex.export.translation import TARGET, translate
 
 _RUNTIME = Path(__file__).with_name("runtime.c")
-_OF_THE_RUNTIME = ["calloc", "free", "release"]
+_OF_THE_RUNTIME = ["calloc", "free", "release", "widen"]
 _OWN_SOURCES = ["compiler.py", "interface.py", "translation.py", _RUNTIME.name]
 
 

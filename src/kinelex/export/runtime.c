@@ -1,7 +1,8 @@
-// What Numba's own runtime does for the kernels in Python. Sizes are 64 bits wide, as they are there.
+// What Numba's own runtime does for the kernels in Python, where sizes are 64 bits wide too; and a help for loading.
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct Block {
     struct Block *older;
@@ -37,4 +38,14 @@ int32_t numba_attempt_nocopy_reshape(
         stride *= shape[axis];
     }
     return !fortran;
+}
+
+// Turn 16-bit steps, which lie in the second half of the weights' own room, into those weights.
+void widen(float *weights, int32_t count, double step) {
+    const char *steps = (char *)weights + count * sizeof(int16_t);
+    for (int32_t index = 0; index < count; index++) {
+        int16_t number;
+        memcpy(&number, steps + index * sizeof number, sizeof number);
+        weights[index] = number * step;
+    }
 }

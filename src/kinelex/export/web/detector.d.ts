@@ -1,4 +1,4 @@
-/** A label is a number only if the model was trained with numbers. */
+/** That of the labels which the model was trained with. */
 export type Label = string | number;
 
 /** One joint, or null if it is not seen. A point whose visibility or score is low counts as not seen. */
@@ -40,7 +40,7 @@ export interface StreamOptions {
   skeleton?: string;
   /**
    * The axis that points up, or null for a view from above.
-   * Unless it is given, it is "-y" with `imageSize`, and with another `skeleton` what that tracker usually has.
+   * Unless it is given, it is "-y" with `imageSize`, and with `skeleton` what that tracker usually has.
    */
   up?: "y" | "-y" | "z" | "-z" | "x" | "-x" | null;
   /** The picture's size, if the points are fractions of it, as MediaPipe's landmarks are. */
@@ -53,7 +53,8 @@ export interface StreamOptions {
 export interface Stream {
   /**
    * Take one frame, and give the events that it settles; usually none.
-   * A wrong frame throws an Error, and leaves the stream as it was.
+   * A wrong frame or time throws an Error, and leaves the stream as it was.
+   * Times that run like milliseconds throw one at the tenth frame, and the stream goes on.
    */
   push(points: Frame, seconds: number): ActionEvent[];
   /** Settle what is under way, as at the end of the input. The stream can then start again, on any clock. */

@@ -1,43 +1,19 @@
 // A Kinelex detector for browsers and Node. Its types, and what they mean, are in detector.d.ts.
-// These scripts only move numbers in and out: every decision is made by kernels.wasm, which is compiled from the Python.
+// These scripts check what they are given, and move numbers in and out. kernels.wasm, compiled from the Python, reads them.
 
+import { readFiles } from "./files.js";
 import { Intake, shown } from "./intake.js";
 import { Machine } from "./machine.js";
 
-const EVENT_WIDTH = 5; // class, start, end, score and extent
+const UNSCALED = [1, 1];
+const UPSIDE_DOWN =
+  "These points look like MediaPipe's landmarks, which are fractions of a picture with y down, but the model " +
+  'was trained with y up. Open the stream with { imageSize: [width, height] }, or else with { up: "y" }.';
 
 export async function load() {
-  const [code, file] = await Promise.all([
-    read(new URL("./kernels.wasm", import.meta.url)),
-    read(new URL("./model.bin", import.meta.url)),
-  ]);
-  const { manifest, contents } = parse(file);
-  if (code.byteLength !== manifest.kernelBytes) {
-    throw new Error("kernels.wasm is damaged, or of another export than model.bin. Export the model again.");
-  }
+  const { code, manifest, contents } = await readFiles();
   const { instance } = await WebAssembly.instantiate(code);
   return new Detector(new Machine(instance.exports, manifest, contents), manifest);
-}
-
-async function read(url) {
-  if (url.protocol === "file:" && globalThis.process?.versions?.node) {
-    const files = "node:fs/promises"; // in a variable, so that bundlers leave it alone
-    const { readFile } = await import(/* webpackIgnore: true */ /* @vite-ignore */ files);
-    return new Uint8Array(await readFile(url)).buffer;
-  }
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`Could not load ${url}: ${response.status} ${response.statusText}`);
-  return response.arrayBuffer();
-}
-
-function parse(file) {
-  try {
-    const length = new DataView(file).getUint32(0, true);
-    const manifest = JSON.parse(new TextDecoder().decode(new Uint8Array(file, 4, length)));
-    return { manifest, contents: new Uint8Array(file, 4 + length, manifest.contentBytes) };
-  } catch (cause) {
-    throw new Error("model.bin is damaged or cut short. Export the model again.", { cause });
-  }
 }
 
 class Detector {
@@ -48,7 +24,7 @@ class Detector {
     this.#machine = machine;
     this.#manifest = manifest;
     this.labels = [...manifest.labels];
-    this.kinds = byLabel(manifest, manifest.kinds);
+    this.kinds = named(manifest.labels, manifest.kinds);
     this.skeleton = manifest.trained.skeleton;
     this.bodies = manifest.bodies;
   }
@@ -64,6 +40,8 @@ class Stream {
   #intake;
   #state;
   #at = {}; // the addresses of what the kernels are given
+  #scale; // [width, height], from the first frame that shows somebody
+  #loneAt; // when the latest lone frame was pushed, in real milliseconds
 
   constructor(machine, manifest, intake) {
     this.#machine = machine;
@@ -77,6 +55,7 @@ class Stream {
       axes: 8 * 3,
       scores: 8 * manifest.labels.length,
       points: values.byteLength,
+      frame: values.byteLength,
       rated: joints,
     };
     this.#state = machine.newState(Object.values(sizes).reduce((sum, size) => sum + size));
@@ -90,28 +69,33 @@ class Stream {
   }
 
   push(points, seconds) {
-    if (typeof seconds !== "number") throw new Error(`The time is a number of seconds, not ${shown(seconds)}.`);
+    checkTime(seconds, this.#manifest);
+    const machine = this.#machine;
+    const at = this.#at;
     const state = this.#openState();
     const { values, joints } = this.#intake;
     const { dims, least, axes } = this.#intake.read(points);
-    const at = this.#at;
-    this.#machine.view(Float32Array, at.points, values.length).set(values);
-    this.#machine.view(BigInt64Array, at.axes, axes.length).set(axes);
-    const frame = [at.points, joints, dims, least, at.rated, at.sources, at.axes, seconds];
-    return this.#events(this.#machine.call("push", state, ...frame));
+    machine.view(Float32Array, at.points, values.length).set(values);
+    machine.view(BigInt64Array, at.axes, axes.length).set(axes);
+    const seen = machine.call("readPoints", state, at.frame, joints, dims, at.points, least, at.rated);
+    if (seen) this.#scale ??= this.#scaleOf([state, at.frame, joints, dims]);
+    const [width, height] = this.#scale ?? UNSCALED;
+    const count = machine.call("push", state, at.frame, joints, dims, width, height, at.sources, at.axes, seconds);
+    this.#checkPace();
+    return this.#events(count, this.#manifest.events);
   }
 
   flush() {
-    return this.#events(this.#machine.call("flush", this.#openState()));
+    return this.#events(this.#machine.call("flush", this.#openState()), this.#manifest.events);
   }
 
   get current() {
-    return this.#events(this.#machine.call("writeCurrent", this.#openState()))[0] ?? null;
+    return this.#events(this.#machine.call("writeCurrent", this.#openState()), this.#manifest.current)[0] ?? null;
   }
 
   get scores() {
     const count = this.#machine.call("writeScores", this.#openState(), this.#at.scores);
-    return byLabel(this.#manifest, this.#machine.view(Float64Array, this.#at.scores, count));
+    return named(this.#manifest.labels, this.#machine.view(Float64Array, this.#at.scores, count));
   }
 
   get dropped() {
@@ -128,15 +112,42 @@ class Stream {
     return this.#state;
   }
 
-  #events(count) {
+  /** Points that are in pixels already stay as they are. */
+  #scaleOf(frame) {
+    const { imageSize, refusesFractions } = this.#intake;
+    if (refusesFractions && this.#machine.call("inFractions", ...frame)) throw new Error(UPSIDE_DOWN);
+    return imageSize && !this.#machine.call("inPixels", ...frame) ? imageSize : UNSCALED;
+  }
+
+  /** Frames that really are pushed so seldom, as in a hidden tab, are no mistake. */
+  #checkPace() {
+    const count = this.#machine.call("loneFrames", this.#state);
+    if (!count) return;
+    const { many, apart, message } = this.#manifest.loneFrames;
+    const waited = (performance.now() - this.#loneAt) / 1000;
+    this.#loneAt = performance.now();
+    if (count === many && waited < apart / 2) throw new Error(message);
+  }
+
+  /** So many rows from an offset in the stream's state. */
+  #events(count, offset) {
+    const { labels, eventColumns } = this.#manifest;
+    const width = eventColumns.length;
     const events = [];
     for (let row = 0; row < count; row++) {
-      const address = this.#state + this.#manifest.events + 8 * EVENT_WIDTH * row;
-      const [target, start, end, score, extent] = this.#machine.view(Float64Array, address, EVENT_WIDTH);
-      events.push({ label: this.#manifest.labels[target], start, end, score, extent: extent >= 0 ? extent : null });
+      const values = this.#machine.view(Float64Array, this.#state + offset + 8 * width * row, width);
+      const { target, start, end, score, extent } = named(eventColumns, values);
+      events.push({ label: labels[target], start, end, score, extent: extent >= 0 ? extent : null });
     }
     return events;
   }
 }
 
-const byLabel = ({ labels }, values) => Object.fromEntries(labels.map((label, index) => [label, values[index]]));
+function checkTime(seconds, { latestTime }) {
+  if (!Number.isFinite(seconds)) throw new Error(`The time is a number of seconds, not ${shown(seconds)}.`);
+  if (Math.abs(seconds) >= latestTime) {
+    throw new Error(`The time ${seconds} is too large to be in seconds. Divide milliseconds by 1000.`);
+  }
+}
+
+const named = (names, values) => Object.fromEntries(names.map((name, index) => [name, values[index]]));

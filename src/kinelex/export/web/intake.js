@@ -1,19 +1,12 @@
 // From a tracker's points, and a stream's options, to the numbers that the kernels take.
 
-const POINT_WIDTH = 4; // x, y, z and a confidence
 const OPTIONS = ["skeleton", "up", "imageSize", "mirrored"];
 const FORMS = "A point is [x, y], [x, y, z], [x, y, z, confidence], {x, y, z, visibility}, or null if it is not seen.";
-// Points are fractions of a picture if most are below this. Trackers place joints well beyond its edges.
-const LARGEST_FRACTION = 4;
-const MOST = 0.7;
 
 /** Reads one tracker's frames into `values`. `sources` says which of its `joints` make each of the model's. */
 export class Intake {
   #manifest;
   #adapters; // by the number of coordinates: { axes } or { refusal }
-  #imageSize;
-  #inFractions = null; // settled by the first frame that shows somebody
-  #refusesLandmarks; // whether MediaPipe's own would be taken upside down
 
   constructor(manifest, options) {
     checkNames(options);
@@ -23,12 +16,13 @@ export class Intake {
     const { up = options.imageSize && tracker.up ? "-y" : tracker.up } = options;
     this.#manifest = manifest;
     this.#adapters = adaptersFor(manifest, up, mirrored);
-    this.#imageSize = imageSize === null ? null : sizeOf(imageSize);
-    this.#refusesLandmarks = tracker.inImages && up === "y" && options.up === undefined;
+    this.imageSize = imageSize === null ? null : sizeOf(imageSize);
+    // Nobody said that y is up: that is only how the model was trained, unlike its tracker's own output.
+    this.refusesFractions = manifest.turnedUpright && options.skeleton == null && options.up === undefined && up === "y";
     this.skeleton = tracker.skeleton;
     this.joints = tracker.skeleton.joints.length;
     this.sources = mirrored ? tracker.mirroredSources : tracker.sources;
-    this.values = new Float32Array(manifest.bodies * this.joints * POINT_WIDTH);
+    this.values = new Float32Array(manifest.bodies * this.joints * manifest.pointWidth);
   }
 
   /** Gives the frame's number of coordinates, the axes for that, and the least confidence of a point that is seen. */
@@ -39,8 +33,6 @@ export class Intake {
     const { refusal, axes } = this.#adapters[dims];
     if (refusal) throw new Error(`This frame does not fit: ${refusal}`);
     this.#copy(points, first, confidence);
-    if (first && !first.length && this.#refusesLandmarks) this.#checkWayUp();
-    if (this.#imageSize) this.#toPixels();
     return { dims, least, axes };
   }
 
@@ -70,10 +62,10 @@ export class Intake {
 
   /** The number of coordinates, and the key and least value of any confidence. */
   #formOf(point) {
-    const { leastConfidence } = this.#manifest;
+    const { leastConfidence, pointWidth } = this.#manifest;
     if (point === undefined) return { dims: 3, least: 0 };
-    if (typeof point === "object" && point.length >= 2 && point.length <= POINT_WIDTH) {
-      const confidence = point.length === POINT_WIDTH ? POINT_WIDTH - 1 : null;
+    if (typeof point === "object" && point.length >= 2 && point.length <= pointWidth) {
+      const confidence = point.length === pointWidth ? pointWidth - 1 : null;
       return { dims: Math.min(point.length, 3), confidence, least: leastConfidence.confidence };
     }
     if (!(typeof point === "object" && "x" in point && "y" in point)) throw new Error(`${FORMS} Not ${shown(point)}.`);
@@ -82,6 +74,7 @@ export class Intake {
   }
 
   #copy(points, first, confidence) {
+    const { pointWidth } = this.#manifest;
     const values = this.values.fill(NaN);
     for (let joint = 0; joint < points.length; joint++) {
       const point = points[joint];
@@ -89,35 +82,11 @@ export class Intake {
       if (typeof point !== "object" || point.length !== first.length || !(point.length || "x" in point)) {
         throw new Error(`Point ${joint} is ${shown(point)}, but the first is ${shown(first)}. ${FORMS}`);
       }
-      const place = joint * POINT_WIDTH;
+      const place = joint * pointWidth;
       values[place] = number(point.length ? point[0] : point.x, joint);
       values[place + 1] = number(point.length ? point[1] : point.y, joint);
       values[place + 2] = number(point.length ? point[2] : point.z, joint);
-      if (confidence) values[place + 3] = number(point[confidence], joint);
-    }
-  }
-
-  /** Once a frame has passed, the tracker is known to send something else. */
-  #checkWayUp() {
-    const inFractions = areFractions(this.values, false);
-    if (inFractions === false) this.#refusesLandmarks = false;
-    if (!inFractions) return;
-    throw new Error(
-      "These points look like MediaPipe's landmarks, which are fractions of a picture with y down, but the model " +
-        'was trained with y up. Open the stream with { imageSize: [width, height] }, or else with { up: "y" }.',
-    );
-  }
-
-  /** Depth is scaled like x, as MediaPipe defines it. Points that are in pixels already stay as they are. */
-  #toPixels() {
-    const { values } = this;
-    this.#inFractions ??= areFractions(values, true);
-    if (!this.#inFractions) return;
-    const [width, height] = this.#imageSize;
-    for (let place = 0; place < values.length; place += POINT_WIDTH) {
-      values[place] *= width;
-      values[place + 1] *= height;
-      values[place + 2] *= width;
+      if (confidence) values[place + pointWidth - 1] = number(point[confidence], joint);
     }
   }
 }
@@ -128,8 +97,9 @@ function checkNames(options) {
   if (stray) throw new Error(`A stream has no option ${shown(stray)}. It has: ${OPTIONS.join(", ")}.`);
 }
 
+/** A named tracker has its usual `up`, even if the model was trained on its joints with another. */
 function trackerNamed({ trained, trackers }, name) {
-  if (name == null || name === trained.skeleton.name) return trained;
+  if (name == null) return trained;
   if (!Object.hasOwn(trackers, name)) {
     throw new Error(`There is no skeleton ${shown(name)}. There are: ${Object.keys(trackers).join(", ")}.`);
   }
@@ -153,20 +123,6 @@ function sizeOf(size) {
   throw new Error(`imageSize is [width, height], both above 0, not ${shown(size)}.`);
 }
 
-/** Whether x and y run from about 0 to 1; null if no point is seen. Unless they may be `signed`, metres are told apart. */
-function areFractions(values, signed) {
-  let seen = 0;
-  let inside = 0;
-  for (let place = 0; place < values.length; place += POINT_WIDTH) {
-    const x = values[place];
-    const y = values[place + 1];
-    if (Number.isNaN(x + y) || (x === 0 && y === 0)) continue;
-    seen++;
-    inside += Math.max(Math.abs(x), Math.abs(y)) < LARGEST_FRACTION && (signed || Math.min(x, y) > 0);
-  }
-  return seen ? inside > MOST * seen : null;
-}
-
 const isEmpty = (list) => list == null || (Array.isArray(list) && list.length === 0);
 const joined = (points, more) => points.concat(more);
 
@@ -178,6 +134,7 @@ function number(value, joint) {
 
 /** Any value, briefly, for a message. */
 export function shown(value) {
+  if (typeof value === "number") return String(value); // JSON has no NaN
   try {
     return String(JSON.stringify(value)).slice(0, 60);
   } catch {

@@ -37,6 +37,7 @@ export class Machine {
     const { own, shared } = this.#manifest;
     const state = this.#unpack(own, spare);
     const words = this.view(Uint32Array, state, own.size / 4);
+    // Both lists are places in this state that hold offsets: into the state itself, and into the block of the model.
     for (const place of own.addresses) words[place / 4] += state;
     for (const place of shared.addresses) words[place / 4] += this.#shared;
     return state;
@@ -52,15 +53,10 @@ export class Machine {
 
   #unpack(block, spare) {
     const address = this.allocate(block.size + spare);
-    const { buffer, byteOffset } = this.#contents;
     for (const { to, from, bytes, step } of block.pieces) {
-      if (step) {
-        const steps = new Int16Array(buffer, byteOffset + from, bytes / 2);
-        const weights = this.view(Float32Array, address + to, steps.length);
-        for (let index = 0; index < steps.length; index++) weights[index] = steps[index] * step;
-      } else {
-        this.view(Uint8Array, address + to, bytes).set(this.#contents.subarray(from, from + bytes));
-      }
+      const place = address + to + (step ? bytes : 0); // weights of 16 bits take twice the room once they are widened
+      this.view(Uint8Array, place, bytes).set(this.#contents.subarray(from, from + bytes));
+      if (step) this.#exports.widen(address + to, bytes / 2, step);
     }
     return address;
   }
