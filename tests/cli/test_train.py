@@ -141,3 +141,26 @@ def test_takes_of_several_repetitions_are_pointed_out_unless_an_option_settles_i
     kx.write(kx.datasets.simulated.takes(["squat"], subjects=1).recordings[0], tmp_path / "squat/take.csv")
     result = kinelex("train", tmp_path, "-o", tmp_path / "m.klx", *options)
     assert (result.status, "give --repetitions auto" in result.err) == (0, said)
+
+
+def test_the_skeleton_file_of_a_folder_serves_its_model_and_each_of_its_takes(kinelex, tmp_path, clips):
+    columns = [0, 3, 5, 7, 9, 11, 13]
+    joints = [f"point {column}" for column in columns]
+    data, model = tmp_path / "data", tmp_path / "m.klx"
+    for clip, label in clips.examples:
+        take = data / label / f"{clip.name}.npy"
+        take.parent.mkdir(parents=True, exist_ok=True)
+        np.save(take, clip.positions[:, columns])
+    (data / "skeleton.json").write_text(json.dumps({"joints": joints, "bones": [joints[:2]]}))
+    assert kinelex("train", data, "--fps", 30, "--method", "stats-calculus", "-o", model).status == 0
+    assert list(kx.load_model(model).read_options.skeleton.joints) == joints
+    elsewhere = tmp_path / "new.npy"
+    elsewhere.write_bytes(take.read_bytes())
+    assert kinelex("detect", model, elsewhere).status == 0
+
+    assert "point 13" in kinelex("inspect", take, "--json").out
+    assert kinelex("show", take, "--repetitions", 1, "-o", tmp_path / "page.html").status == 0
+    assert '"bones": [[0, 1]]' in (tmp_path / "page.html").read_text(encoding="utf-8")
+    (data / "skeleton.json").write_text("{")
+    result = kinelex("inspect", take)
+    assert (result.status, "Did not use the skeleton.json" in result.err) == (0, True)

@@ -56,14 +56,12 @@ def _is_model(path: Path) -> bool:
 
 def _read(paths: list[Path], reader: "Reader") -> "dict[Path, Contents | KinelexError]":
     """Together, as `train` reads them. A folder with a skeleton file is a project of its own."""
-    from kinelex.project.files import SKELETON_FILE
-
-    projects: dict[Path | None, list[Path]] = {}
+    projects: dict[Reader, list[Path]] = {}
     for path in paths:
-        projects.setdefault(path.parent if (path.parent / SKELETON_FILE).is_file() else None, []).append(path)
+        projects.setdefault(reader.for_folder(path), []).append(path)
     contents: dict[Path, Contents | KinelexError] = {}
-    for folder, files in projects.items():
-        contents |= (reader.for_folder(folder) if folder else reader).contents_of_all(files)
+    for own, files in projects.items():
+        contents |= own.contents_of_all(files)
     return contents
 
 

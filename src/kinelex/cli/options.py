@@ -115,7 +115,7 @@ class Reading:
 
     def read(self, path: Path, model: "Model | None" = None) -> list["Recording"]:
         """One Recording for each chosen person in the file, the main one first; or one for their group."""
-        return self.reader(model)(path)
+        return self.reader(model).for_folder(path)(path)
 
 
 @dataclass(frozen=True)

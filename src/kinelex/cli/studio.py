@@ -60,7 +60,7 @@ def studio(
 
     project = Folder(folder, reader, tier or (), partial)
     with project.claimed(), network.sending(hub):
-        hub.options = _completed(reading, project.models.latest())
+        hub.options = _completed(reading, folder, project.models.latest())
         project.reader = replace(reader, options=hub.options)
         server.add_routes(routes(Studio(project, hub, method), TrackerFiles(tracker_files)))
         server.prepare()
@@ -73,10 +73,11 @@ def studio(
             finish(project)  # the take that was under way, if any
 
 
-def _completed(reading: Reading, model_file: Path | None) -> "ReadOptions":
+def _completed(reading: Reading, folder: Path, model_file: Path | None) -> "ReadOptions":
     """The options given, and for the rest those that the model remembers, so that new takes are like the old."""
     from kinelex.core.read_options import ReadOptions
     from kinelex.persistence import load_model
+    from kinelex.project.files import SKELETON_FILE
 
     given = reading.options()
     try:
@@ -89,6 +90,8 @@ def _completed(reading: Reading, model_file: Path | None) -> "ReadOptions":
         return given
     if not (model_file and remembered):
         return given
+    if (folder / SKELETON_FILE).is_file():  # it may have been edited since, and need not fit every recording
+        remembered = replace(remembered, skeleton=None)
     defaults = vars(ReadOptions())
     stated = {name: value for name, value in vars(given).items() if getattr(reading, name, None) is not None}
     if taken := [name for name, value in vars(remembered).items() if name not in stated and value != defaults[name]]:

@@ -43,15 +43,14 @@ def train(
     corpus = labelling.load(data, replace(reading, joints=None), workers=Workers(jobs, scheduler))
     rows = _examples(corpus)
     reader = reading.reader()
+    options = reader.options_to_remember(data)
     labels = [row["label"] for row in rows]
     chosen = choices_for(data, labels)
     settings = training.settings(labels)
     if training.method == "auto" and not labelling.repetitions:  # the note's advice includes this method's --kind
         note_unsplit_takes(corpus, chosen.get("kinds", {}) | (settings["kinds"] or {}))
     with working("Training"):
-        model = project.train(
-            corpus, training.method, options=reader.options, joints=reader.joints, chosen=chosen, **settings
-        )
+        model = project.train(corpus, training.method, options=options, joints=reader.joints, chosen=chosen, **settings)
         if not labelling.partial:
             note_unlabelled_bouts(corpus)
     with replacing(output):

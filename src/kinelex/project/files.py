@@ -13,6 +13,7 @@ from kinelex.core.limits import MAX_TRACKED
 from kinelex.core.nouns import noun_for
 from kinelex.core.read_options import ReadOptions
 from kinelex.core.recording import Recording
+from kinelex.core.skeleton import Skeleton
 from kinelex.io.inference.conventions import Knowledge, Precedent
 from kinelex.io.labels import ANNOTATOR_SUFFIXES, TABLE_NAMES, is_label_file
 from kinelex.io.video.feeder import Tracking
@@ -29,6 +30,7 @@ EVERYBODY = "all"
 SKELETON_FILE = "skeleton.json"
 _SLEAP_EXPORT = re.compile(r"(\.slp)?(\.\d{3}_.*)?\.analysis\.(h5|csv)$")
 _TEXT = (".csv", ".tsv", ".txt", ".json")
+_PROJECT_DEPTH = 3  # folders above a recording, as in project/label/subject/take.csv
 _HERE = Workers()
 
 
@@ -83,13 +85,19 @@ class Reader:
         is_open = self.together is None and self.person is None and not labels_name_bodies
         return evident_grouping(files) if is_open else None
 
-    def for_folder(self, folder: Path) -> "Reader":
-        """Unless a skeleton is given, a project's own skeleton file describes the recordings that it fits."""
-        if not (folder / SKELETON_FILE).is_file():
-            return self
-        return replace(
-            self, remembered=replace(self.remembered or ReadOptions(), skeleton=io.to_skeleton(folder / SKELETON_FILE))
-        )
+    def for_folder(self, data: Path) -> "Reader":
+        """Unless a skeleton is given, a project's own skeleton file describes the recordings that it fits.
+
+        `data` is the project's folder or one of its recordings. For a recording, a model's skeleton comes first.
+        """
+        remembered = self.remembered or ReadOptions()
+        skeleton = _skeleton_in(data) if is_collection(data) else remembered.skeleton or _skeleton_above(data)
+        return replace(self, remembered=replace(remembered, skeleton=skeleton)) if skeleton else self
+
+    def options_to_remember(self, data: Path) -> ReadOptions:
+        """What a model that is trained on `data` must keep, to read later files as it read those."""
+        remembered = self.for_folder(data).remembered or ReadOptions()
+        return replace(self.options, skeleton=self.options.skeleton or remembered.skeleton)
 
     def everybody(self, path: Path) -> list[Recording]:
         """All people of a file, with the chosen joints."""
@@ -211,6 +219,21 @@ def recordings_in(paths: Sequence[Path], known: Collection[Path] = ()) -> list[P
 def is_collection(path: Path) -> bool:
     """Whether it is a folder of recordings, rather than a file or a folder of one recording's frames."""
     return path.is_dir() and not io.is_recording(path)
+
+
+def _skeleton_in(folder: Path) -> Skeleton | None:
+    return io.to_skeleton(folder / SKELETON_FILE) if (folder / SKELETON_FILE).is_file() else None
+
+
+def _skeleton_above(recording: Path) -> Skeleton | None:
+    """That of the nearest skeleton file. Nobody named its folder, so one that cannot be read stops nothing."""
+    for folder in (recording.parent.resolve() / recording.name).parents[:_PROJECT_DEPTH]:
+        try:
+            if skeleton := _skeleton_in(folder):
+                return skeleton
+        except KinelexError as error:
+            note(f"Did not use the {SKELETON_FILE} in {folder}. {error}")
+    return None
 
 
 def _exports(recordings: list[Path]) -> dict[Path, None]:

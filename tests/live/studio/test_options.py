@@ -115,3 +115,14 @@ def test_the_command_line_trains_the_same_model(run_studio, kinelex, root, tmp_p
     path = trained(run_studio(*OPTIONS).folder)
     assert kinelex("train", root, *OPTIONS, "-o", tmp_path / "again.klx").status == 0
     assert filecmp.cmp(tmp_path / "again.klx", path, shallow=False)
+
+
+def test_a_model_remembers_the_skeleton_file_and_the_studio_still_follows_that_file(run_studio, root):
+    skeleton = run_studio().trainer.model.layout.source
+    described = {"joints": list(skeleton.joints), "bones": [list(skeleton.joints[:2])]}
+    (root / "skeleton.json").write_text(json.dumps(described))
+    folder = run_studio().folder
+    trained(folder)
+    assert len(kx.load_model(folder.models.latest()).read_options.skeleton.bones) == 1
+    (root / "skeleton.json").write_text(json.dumps(described | {"bones": [*described["bones"], skeleton.joints[1:3]]}))
+    assert len(run_studio().folder.open("mine.csv").recording.skeleton.bones) == 2

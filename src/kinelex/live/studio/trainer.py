@@ -183,4 +183,5 @@ def fit(folder: Folder, corpus: Corpus, method: str) -> Any:
     """What `kinelex train FOLDER` would."""
     labels = {label for annotation in corpus.annotations for label in labels_of(annotation)}
     chosen = choices_for(folder.root, labels)
-    return project.train(corpus, method, options=folder.reader.options, joints=folder.reader.joints, chosen=chosen)
+    options = folder.reader.options_to_remember(folder.root)
+    return project.train(corpus, method, options=options, joints=folder.reader.joints, chosen=chosen)
