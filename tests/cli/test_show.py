@@ -118,3 +118,8 @@ def test_a_take_in_a_label_folder_is_split_as_training_splits_it(kinelex, tmp_pa
     assert shown["events"] == [
         {"label": "deep squat", "start": round(each.start, 3), "end": round(each.end, 3)} for each in trained
     ]
+
+
+def test_a_label_that_is_taken_from_the_folder_is_named(kinelex, take):
+    result = kinelex("show", take, "--repetitions", "auto")
+    assert f"take.csv has no labels, so its folder names the action: {take.parent.name}." in result.err

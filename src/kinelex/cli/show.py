@@ -1,15 +1,11 @@
 """`kinelex show`"""
 
-import csv
 import math
-from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from kinelex._util.names import legible
 from kinelex._util.terminal import working
 from kinelex.cli.options import Force, Labelling, Reading
 from kinelex.cli.output import print_text
@@ -17,7 +13,6 @@ from kinelex.cli.tuning import Tuning
 from kinelex.core.errors import KinelexError, note
 
 if TYPE_CHECKING:
-    from kinelex.core.corpus import Corpus
     from kinelex.core.event import Event
     from kinelex.core.recording import Recording
     from kinelex.models.base import Model
@@ -74,7 +69,7 @@ def _labelled(file: Path, labelling: Labelling, reading: Reading, model: "Model 
     if not (asked or labels_beside(file)):
         return {}
     try:
-        corpus = _load(file, labelling, reading, model)
+        corpus = labelling.load(file, reading, model)
     except KinelexError as error:
         if asked:
             raise
@@ -84,35 +79,6 @@ def _labelled(file: Path, labelling: Labelling, reading: Reading, model: "Model 
     for recording, events in zip(corpus.recordings, corpus.events, strict=True):
         found.setdefault(recording.person, []).extend(events)
     return found
-
-
-def _load(file: Path, labelling: Labelling, reading: Reading, model: "Model | None") -> "Corpus":
-    """The take as `train` would get it. If it is to be split and nothing else labels it, its folder does."""
-    from kinelex.project.files import labels_beside
-
-    try:
-        return labelling.load(file, reading, model)
-    except KinelexError:
-        by_folder = (labelling.repetitions or labelling.layout) and not (labelling.labels or labels_beside(file))
-        if not (by_folder and (label := _label_of_folder(file, labelling.layout))):
-            raise
-    # Through a label table, since loading the whole project would read every other take too.
-    with TemporaryDirectory() as folder:
-        table = Path(folder) / "labels.csv"
-        with table.open("w", encoding="utf-8", newline="") as text:
-            csv.writer(text).writerows([("file", "label"), (legible(file.name), legible(label))])
-        return replace(labelling, labels=[table], layout=None).load(file, reading, model)
-
-
-def _label_of_folder(file: Path, layout: str | None) -> str | None:
-    """Without a layout, the name of its folder, or of the one above if that names a subject."""
-    from kinelex.project.folders import marks_from_folders, subject_in
-
-    file = file.parent.resolve() / file.name
-    is_subjects = subject_in(Path(file.parent.name or "_")) == file.parent.name
-    layout = layout or ("label/subject" if is_subjects else "label")
-    project = file.parents[: 1 + len(layout.strip("/").split("/"))][-1]
-    return next((mark.label for mark in marks_from_folders(project, [file], layout)), None)
 
 
 def _detected(model: "Model", person: "Recording") -> list["Event"]:

@@ -38,6 +38,20 @@ def marks_from_folders(folder: Path, files: Sequence[Path], layout: str | None =
     ]
 
 
+def marks_of_take(file: Path, layout: str | None = None) -> list[Mark]:
+    """The mark that one recording would get in its project, without a look at the others.
+
+    Without a layout, the label is the name of its folder, or of the one above if that names a subject.
+    """
+    file = file.parent.resolve() / file.name
+    levels = _checked(layout or ("label/subject" if _name_subjects([file.parent.name]) else "label"))
+    project = file.parents[: 1 + len(levels)][-1]
+    marks = marks_from_folders(project, [file], "/".join(levels))
+    if marks and not layout:
+        note(f"{file.name} has no labels, so its folder names the action: {marks[0].label}. --labels gives another.")
+    return marks
+
+
 def refuse_split(paths: Sequence[Path]) -> None:
     """A test set must not be trained on by accident."""
     outer = sorted({path.parts[0] for path in paths if path.parent.parts and not is_background(path.parts[0])})

@@ -18,7 +18,7 @@ from kinelex.preprocess.repetitions import split_repetitions
 from kinelex.project.checks import misspellings, note_duplicates
 from kinelex.project.columns import examples_in, have_classes, without_blanks
 from kinelex.project.files import EVERYBODY, Reader, is_collection, labels_beside, survey, with_joints
-from kinelex.project.folders import marks_from_folders
+from kinelex.project.folders import marks_from_folders, marks_of_take
 from kinelex.project.intervals import annotated
 from kinelex.project.matching import Directory, marks_by_track, marks_of_group, names_a_body
 from kinelex.project.problems import Problems
@@ -51,7 +51,8 @@ def load(
         How to read the recordings, and which of their joints and people to use.
     labels : iterable of path-like, optional
         Label files, or folders of them. By default, each labels.csv, ELAN and BORIS file in `data`; without any,
-        a column of the recordings, or else their folders.
+        a column of the recordings, or else their folders. A single recording is labelled by its folder only with
+        `layout` or `repetitions`.
     tiers : sequence of str, optional
         Which of ELAN's tiers, or of BORIS's subjects and behavioural categories, to use.
     layout : str, optional
@@ -93,7 +94,8 @@ def load(
     else:
         folder = data if is_collection(data) else data.parent
         files = _not_ignored(folder, files)
-        if files and all(is_video(file) and file.parent == folder for file in files):
+        is_named_by_folder = not is_collection(data) and bool(layout or repetitions)
+        if files and not is_named_by_folder and all(is_video(file) and file.parent == folder for file in files):
             raise _without_labels(data)  # before tracking, too
         contents = without_useless_videos(reader.contents_of_all(files, progress, workers))
         if not layout and have_classes(folder, contents):
@@ -103,6 +105,8 @@ def load(
                 problems.add(message)
             if partial:
                 examples = [(take, without_blanks(annotation)) for take, annotation in examples]
+        elif is_named_by_folder and (own_marks := marks_of_take(data, layout)):
+            examples = _marked_examples(dict.fromkeys(contents, own_marks), contents, reader, problems)
         else:
             examples = _marked_examples(_marks_of_folders(data, contents, layout), contents, reader, problems)
     problems.raise_any()
