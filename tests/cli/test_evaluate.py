@@ -70,3 +70,12 @@ def test_a_report_adds_no_notes(kinelex, clips, tmp_path):
     notes = [[line for line in result.err.splitlines() if line.startswith("Note")] for result in (plain, reported)]
     assert "never seen" in plain.err
     assert notes[0] == notes[1] == list(dict.fromkeys(notes[0]))
+
+
+def test_the_report_is_written_even_if_nobody_reads_the_tables(kinelex, folder, tmp_path, monkeypatch):
+    def closed(*_):
+        raise BrokenPipeError
+
+    monkeypatch.setattr("kinelex.cli.evaluate.print_text", closed)
+    kinelex("evaluate", folder / "s1", "--method", "dam", "--report", tmp_path / "report.html")
+    assert (tmp_path / "report.html").exists()

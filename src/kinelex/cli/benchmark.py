@@ -45,13 +45,15 @@ def benchmark(
         entries = plan(chosen, data, download=download)
     bar = partial(progress, description=title)
     results = with_caveats(run(entries, workers=workers, max_runs=max_runs, progress=bar))
-    if as_json:
-        head = {"dataset": dataset, "protocol": chosen.name, "method": chosen.method, "description": chosen.description}
-        print_json(head | {"rows": [row._asdict() for row in results.rows], "notes": results.notes})
-    else:
-        print_text(f"{title}\n{chosen.description}\n")
-        print_table(results.table)
-    write_report(results, report, title, chosen.description, workers)
+    head = {"dataset": dataset, "protocol": chosen.name, "method": chosen.method, "description": chosen.description}
+    try:  # first, since a reader such as `head` may end the command at any line that is printed
+        write_report(results, report, title, chosen.description, workers)
+    finally:
+        if as_json:
+            print_json(head | {"rows": [row._asdict() for row in results.rows], "notes": results.notes})
+        else:
+            print_text(f"{title}\n{chosen.description}\n")
+            print_table(results.table)
 
 
 def _list_protocols(dataset: str | None, method: str | None, as_json: bool) -> None:

@@ -66,11 +66,13 @@ def evaluate(
     else:
         assessment = evaluation.score(trained, corpus, workers=workers, progress=bar)
         summary = f"The model {model}, on every recording."
-    if as_json:
-        print_json(({"model": str(model)} if model else {"method": method}) | assessment.summary())
-    else:
-        _print_tables(summary, assessment)
-    write_report(assessment, report, f"Evaluation of {data.resolve().name}", summary, workers)
+    try:  # first, since a reader such as `head` may end the command at any line that is printed
+        write_report(assessment, report, f"Evaluation of {data.resolve().name}", summary, workers)
+    finally:
+        if as_json:
+            print_json(({"model": str(model)} if model else {"method": method}) | assessment.summary())
+        else:
+            _print_tables(summary, assessment)
 
 
 def _print_tables(summary: str, assessment: "Assessment") -> None:
