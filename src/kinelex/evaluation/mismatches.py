@@ -68,22 +68,30 @@ def mismatches(outcome: Outcome) -> list[Mismatch]:
             open_truth.difference_update(trues)
             open_found.difference_update(owns)
 
+    def accounts_for_an_open_event(contact: _Contact) -> bool:
+        """Whether it covers half of one, or joins two that overlap enough. Less is only a touch at the edge."""
+        sides = [(truth, contact.true, open_truth), (found, contact.found, open_found)]
+        unexplained = [events[index] for events, index, still_open in sides if index in still_open]
+        if any(2 * contact.seconds >= event.duration for event in unexplained):
+            return True
+        return len(unexplained) == 2 and _coincide(*unexplained)
+
     covered = [(each.found, each.true) for each in alike if 2 * each.seconds > truth[each.true].duration]
     for own, trues in _with_several(covered).items():
         explain(ErrorKind.MERGED, trues, [own])
     inside = [(each.true, each.found) for each in alike if 2 * each.seconds > found[each.found].duration]
     for true, owns in _with_several(inside).items():
         explain(ErrorKind.SPLIT, [true], owns)
+    # Two unmatched events of one action explain each other, however little they share.
     for true, own, _ in alike:
         if true in open_truth and own in open_found:
             explain(ErrorKind.MISTIMED, [true], [own])
-    for kind, candidates in [(ErrorKind.CONFUSED, unlike), (ErrorKind.MISTIMED, alike)]:
-        for true, own, seconds in candidates:
-            covers_true = true in open_truth and 2 * seconds >= truth[true].duration
-            covers_found = own in open_found and 2 * seconds >= found[own].duration
-            both_open = true in open_truth and own in open_found
-            if covers_true or covers_found or (both_open and _coincide(truth[true], found[own])):
-                explain(kind, [true], [own])
+    # What is still open may lie under an event that is matched or explained already. Another action's tells more
+    # than its own action's, so those come first.
+    for contact in unlike + alike:
+        if accounts_for_an_open_event(contact):
+            is_alike = truth[contact.true].label == found[contact.found].label
+            explain(ErrorKind.MISTIMED if is_alike else ErrorKind.CONFUSED, [contact.true], [contact.found])
     errors += [Mismatch(ErrorKind.MISSED, [truth[index]], []) for index in sorted(open_truth)]
     errors += [Mismatch(ErrorKind.FALSE_ALARM, [], [found[index]]) for index in sorted(open_found)]
     return errors
