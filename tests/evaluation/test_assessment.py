@@ -185,23 +185,33 @@ def test_the_learning_curve_halves_every_action_and_weighs_all_alike(fits):
     by_action = assessment.summary()["clips"]["by_action"]
     assert curve.accuracy[-1] == pytest.approx(100 * np.mean([row["accuracy"] for row in by_action]))
     assert sorted(curve.scarce) == ["bow", "kick", "squat"]
-    assert "(2 to 20, by action)" in curve.verdict
+    assert (
+        "ends at the 2 training examples of the median action; the rarest has 2 and the commonest 20" in curve.verdict
+    )
+    assert curve.tested == pytest.approx(4 * 4 / (1 / 30 + 3 / 3))
     assert "Record these first" in curve.verdict
     assert "not help" not in curve.verdict
 
 
 @pytest.mark.parametrize(
-    ("accuracy", "verdict"),
+    ("accuracy", "tested", "verdict"),
     [
-        ([70, 80], "would probably help"),
-        ([80, 80.5], "probably not"),
-        ([90, 99.5], "little left"),
-        ([95, 80, 90], "too uneven"),
-        ([60], "one example"),
+        ([70, 80], 70, "would probably help"),
+        ([95, 80, 90], 70, "too uneven"),
+        ([60], 70, "one example"),
+        ([94.4, 94.4, 94.4], 70, "too few examples to tell"),
+        ([94.4, 94.4, 94.4], 2000, "probably not"),
+        ([97, 97, 90], 200, "too few examples to tell"),
+        ([85, 94.4, 94.4], 2000, "too few examples to tell"),
+        ([94, 97, 100], 70, "too few examples to tell"),
+        ([100, 100, 100], 70, "too few examples to tell"),
+        ([100, 100, 100], 200, "little left"),
     ],
 )
-def test_the_verdict_follows_the_last_doubling(accuracy, verdict):
-    assert verdict in LearningCurve("", [1, 2, 4][: len(accuracy)], accuracy, [0] * len(accuracy)).verdict
+def test_the_verdict_says_no_more_than_the_tested_clips_show(accuracy, tested, verdict):
+    said = LearningCurve("", [1, 2, 4][: len(accuracy)], accuracy, [0] * len(accuracy), tested=tested).verdict
+    assert verdict in said
+    assert ("more people may still help" in said) == (verdict.startswith(("too few", "probably not", "little")))
 
 
 @pytest.mark.filterwarnings("ignore:Left out")
@@ -211,3 +221,18 @@ def test_a_setting_may_name_an_action_that_cannot_be_tested(clips):
     assert assessment.entries[0].model.mirror == {"wave": False}
     with pytest.raises(kx.KinelexError, match="mirror names rar,"):
         evaluate(corpus, kx.Recognizer(mirror={"rar": True}), folds=2)
+
+
+def test_bouts_are_totals_and_unseen_joints_get_one_note_for_all_folds(streams):
+    takes = [take.replace(positions=take.positions.copy()) for take in streams.recordings]
+    for take in takes[:2]:
+        take.positions[:, take.skeleton.joints.index("left_foot")] = np.nan
+    with pytest.warns(kx.KinelexWarning) as notes:
+        assessment = evaluate(kx.Corpus(takes, streams.annotations), "stats-calculus")
+    [said] = [str(each.message) for each in notes if "never seen" in str(each.message)]
+    assert takes[0].title in said and takes[1].title in said and said.endswith(": left_foot.")
+    rows = {row["figure"]: (row["mean"], row["spread"]) for row in assessment.table}
+    total = sum(map(len, streams.events))
+    assert rows["bouts labelled, in total"] == (total, None)
+    assert rows["bouts detected, in total"][1] is None
+    assert assessment.summary()["streams"]["bouts_labelled"] == total

@@ -11,6 +11,8 @@ from kinelex.core.errors import KinelexError, listing, note
 from kinelex.evaluation import duplicates
 from kinelex.evaluation.clips import taught_by
 from kinelex.evaluation.experiment import (
+    BOUTS_DETECTED,
+    BOUTS_LABELLED,
     CALIBRATION,
     FALSE_ALARMS,
     Entry,
@@ -40,6 +42,7 @@ from kinelex.parallel import Workers
 CLIPS = "clips"
 UNTAUGHT = "untaught clips"
 STREAMS = "streams"
+_TOTALS = (BOUTS_LABELLED, BOUTS_DETECTED)  # pooling adds them up, so they have no spread
 _BATCHES = 16  # in which a trained model's test data goes to workers
 
 
@@ -62,6 +65,13 @@ class Assessment(Results):
         """How many models were trained, or None if none was."""
         return max(map(len, self.runs.values())) if self.held_out else None
 
+    @property
+    def table(self) -> list[dict[str, object]]:
+        """The rows for reading, in which a total says that it is one."""
+        return [
+            row | {"figure": f"{row['figure']}, in total"} if row["figure"] in _TOTALS else row for row in super().table
+        ]
+
     def summary(self) -> dict[str, Any]:
         """Everything as plain data for programs, with shares as fractions."""
         parts = {
@@ -78,6 +88,7 @@ class Assessment(Results):
         rows = [
             row._replace(mean=defined(pooled[row.figure])) for row in super().rows_of(entry) if row.figure in pooled
         ]
+        rows = [row._replace(spread=None) if row.figure in _TOTALS else row for row in rows]
         # A trained model is tested once, in however many batches.
         return rows if self.held_out else [row._replace(spread=None, runs=1) for row in rows]
 

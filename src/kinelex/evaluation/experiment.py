@@ -12,9 +12,10 @@ from kinelex.evaluation.clips import Predictions
 from kinelex.evaluation.events import LOOSE, STRICT, StreamScores, score_detector
 from kinelex.evaluation.splits import Split
 from kinelex.models.base import Model
-from kinelex.preprocess.layout import note_unseen
 
 ACCURACY = "accuracy %"
+BOUTS_LABELLED = "bouts labelled"
+BOUTS_DETECTED = "bouts detected"
 FALSE_ALARMS = "false alarms a minute"
 MACRO_F1 = "macro F1 by frame"
 UNKNOWN = "called unknown %"
@@ -68,7 +69,6 @@ def measure_recognition(model: Any, test: Corpus) -> Measurement:
     frozen = getattr(model, "model_", model)
     if isinstance(frozen, Model):
         probabilities, familiar = frozen.assess(test.recordings)  # one pass for both
-        note_unseen(frozen.layout.unseen(test.recordings))
         predictions = Predictions.given(probabilities, frozen.labels, test)
         unknown = {UNKNOWN: 100 * float(np.mean(~familiar))}
     else:
@@ -111,8 +111,8 @@ def stream_figures(scores: StreamScores) -> dict[str, float]:
     return figures | {
         "frame F1": scores.frames().f1,
         MACRO_F1: scores.macro_f1,
-        "bouts labelled": scores.events().true,
-        "bouts detected": scores.events().found,
+        BOUTS_LABELLED: scores.events().true,
+        BOUTS_DETECTED: scores.events().found,
         "median delay s": scores.delay(50),
         "95th percentile of delay s": scores.delay(95),
         FALSE_ALARMS: scores.false_alarms_per_minute,

@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean, median_low, stdev
+from itertools import pairwise
+from statistics import fmean, harmonic_mean, median_low, stdev
 from typing import Any, NamedTuple
 
 from kinelex.core.corpus import Corpus
@@ -20,6 +21,7 @@ from kinelex.parallel import Workers
 
 _RUNS = 5  # at each size
 _WORTHWHILE = 1.0  # points of accuracy
+_SLIGHT = 2.0  # points; more examples are said not to help only if a gain as large as this is ruled out
 _ENOUGH = 5  # examples of an action; with fewer, a flat curve says little about it
 
 
@@ -40,6 +42,8 @@ class LearningCurve:
         At each size, the examples of the smallest action and of the largest. Empty if all actions have equally many.
     scarce : list
         The actions that have fewer than five examples and are not always named rightly, the worst first.
+    tested : float
+        How many clips were tested. If the actions have unequal numbers, the even total that would be as precise.
     """
 
     name: str
@@ -48,32 +52,55 @@ class LearningCurve:
     spread: list[float]
     ranges: Sequence[tuple[int, int]] = ()
     scarce: Sequence[Any] = ()
+    tested: float = 0
 
     @property
     def verdict(self) -> str:
-        """A sentence or two on whether more examples would help."""
+        """A few sentences on whether more examples would help."""
         if len(self.examples) < 2:
             which = "half of the actions or more" if self.ranges else "each action"
             return f"With one example of {which} there is no curve to follow. More examples will help."
-        if self.accuracy[-1] > 100 - _WORTHWHILE and not self.scarce:
-            return f"There is little left for more examples to gain: accuracy is {self.accuracy[-1]:.1f}%."
-        gain = self.accuracy[-1] - self.accuracy[-2]
-        step = f"going from {self._last_step} changed accuracy by {gain:+.1f} points"
-        first = f"Record these first, which have fewer than {_ENOUGH} to learn from: {listing(self.scarce, 6)}."
-        if gain >= _WORTHWHILE and self.accuracy[-1] == max(self.accuracy):
-            return f"More examples would probably help: {step}." + (f" {first}" if self.scarce else "")
+        sentences = [self._finding]
+        if self.ranges:
+            fewest, most = self.ranges[-1]
+            sentences.append(
+                f"The curve ends at the {self.examples[-1]} training examples of the median action; "
+                f"the rarest has {fewest} and the commonest {most}."
+            )
         if self.scarce:
-            return f"There are too few examples to tell: {step}. {first}"
-        if gain >= _WORTHWHILE:
-            return f"The curve is too uneven to tell: {step}, but still fewer examples did better."
-        return f"More of the same examples would probably not help: {step}. Look at the mistakes instead."
+            first = listing(self.scarce, 6)
+            sentences.append(f"Record these first, which have fewer than {_ENOUGH} to learn from: {first}.")
+        return " ".join(sentences)
 
     @property
-    def _last_step(self) -> str:
-        if not self.ranges:
-            return f"{self.examples[-2]} to {self.examples[-1]} of each action"
-        fewest, most = self.ranges[-1]
-        return f"half of each action's examples to all ({fewest} to {most}, by action)"
+    def _finding(self) -> str:
+        gains = [after - before for before, after in pairwise(self.accuracy)]
+        gain = gains[-1]
+        last = self.accuracy[-1]
+        sizes = "half of the examples to all" if self.ranges else "{} to {} of each action".format(*self.examples[-2:])
+        step = f"going from {sizes} changed accuracy by {gain:+.1f} points"
+        people = "Examples from more people may still help."
+        if not self.scarce and 100 - last + self._margin(last) < _SLIGHT:
+            return f"There is little left for more of the same examples to gain: accuracy is {last:.1f}%. {people}"
+        is_rising = gain >= _WORTHWHILE and last <= 100 - _WORTHWHILE
+        if is_rising and last == max(self.accuracy):
+            return f"More examples would probably help: {step}."
+        if is_rising:
+            return f"The curve is too uneven to tell: {step}, but still fewer examples did better."
+        is_flat = len(gains) > 1 and max(gains[-2:]) < _WORTHWHILE
+        # A fall is chance, and no evidence against a gain.
+        if is_flat and not self.scarce and max(gain, 0) + self._margin(*self.accuracy[-2:]) < _SLIGHT:
+            return f"More of the same examples would probably not help: {step}. Look at the mistakes. {people}"
+        return f"There are too few examples to tell whether more would help: {step}. {people}"
+
+    def _margin(self, *accuracies: float) -> float:
+        """Two standard errors of an accuracy, or of the difference between two, in points.
+
+        Two right and two wrong answers are added (Agresti and Coull), or 100% of a few clips would seem certain.
+        """
+        clips = self.tested + 4
+        shares = [(accuracy / 100 * self.tested + 2) / clips for accuracy in accuracies]
+        return 200 * math.sqrt(sum(share * (1 - share) for share in shares) / clips)
 
 
 class _CurveSource(NamedTuple):
@@ -124,6 +151,7 @@ def learning_curve(
         spread=[stdev(map(_mean_accuracy, runs)) if len(runs) > 1 else 0.0 for runs in sizes],
         ranges=[(math.ceil(fewest * share), math.ceil(most * share)) for share in shares if fewest < most],
         scarce=sorted(scarce, key=shares_right.__getitem__),
+        tested=_tested(source),
     )
 
 
@@ -138,6 +166,13 @@ def _examples_by_action(clips: Corpus, splits: list[Split]) -> Counter[Any]:
     for split in splits:
         counts |= Counter(clips.labels[split.train].tolist())
     return counts
+
+
+def _tested(source: _CurveSource) -> float:
+    """Each clip counts once, in however many splits. The actions weigh alike, so the rare ones limit the precision."""
+    clips = {index for split in source.splits for index in split.test.tolist()}
+    counts = Counter(source.clips.labels[sorted(clips)].tolist())
+    return len(counts) * harmonic_mean(counts.values())
 
 
 def _predictions_by_size(

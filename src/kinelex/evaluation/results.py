@@ -14,6 +14,7 @@ from kinelex.evaluation.clips import Predictions
 from kinelex.evaluation.experiment import ACCURACY, Entry, Experiment, Measurement
 from kinelex.evaluation.splits import Split
 
+TAKEN_FOR = "most often taken for"
 _FOREMOST = 3
 _MOST_TIED = 3  # actions that are named where several are equally often mistaken for one
 
@@ -171,6 +172,6 @@ def _by_action(predictions: Predictions) -> list[dict[str, Any]]:
         if clips := int(counts.sum()):
             table.append(
                 {"action": str(label), "clips": clips, ACCURACY: 100 * int(counts[index]) / clips}
-                | {"most often taken for": listing(likeliest, _MOST_TIED)}
+                | {TAKEN_FOR: listing(likeliest, _MOST_TIED)}
             )
     return sorted(table, key=lambda row: row[ACCURACY])

@@ -1,5 +1,6 @@
 """Running experiments, one fit to a task."""
 
+import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import islice, product
 from typing import Any, NamedTuple
@@ -9,7 +10,9 @@ from sklearn.base import clone
 from kinelex.evaluation.experiment import Entry, Experiment, Measurement
 from kinelex.evaluation.holdout import labels_in
 from kinelex.evaluation.results import Results, Run, experiments_of
+from kinelex.models.base import Model
 from kinelex.parallel import Workers
+from kinelex.preprocess.layout import note_unseen
 
 Progress = Callable[..., Iterable[Any]]  # like tqdm: takes an iterable and `total=`, and gives the same items
 
@@ -20,6 +23,13 @@ class _Task(NamedTuple):
     experiment: int
     seed: int
     split: int
+
+
+class _Attempt(NamedTuple):
+    """What one run measured, and by title the model's joints that a test recording never shows."""
+
+    measurement: Measurement
+    unseen: dict[str, list[str]]
 
 
 def run(
@@ -53,11 +63,14 @@ def run(
         for seed, split in islice(product(range(experiment.seeds), range(len(experiment.splits))), max_runs)
     ]
     finished = (workers or Workers()).run(_attempt, experiments, tasks)
-    measurements = dict(progress(finished, total=len(tasks)) if progress else finished)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The model uses joints that are never seen")  # said below, once for all runs
+        attempts = dict(progress(finished, total=len(tasks)) if progress else finished)
+    note_unseen({title: joints for index in sorted(attempts) for title, joints in attempts[index].unseen.items()})
     runs: dict[Experiment, list[Run]] = {experiment: [] for experiment in experiments}
     for index, task in enumerate(tasks):
         experiment = experiments[task.experiment]
-        runs[experiment].append(Run(experiment.splits[task.split], measurements[index]))
+        runs[experiment].append(Run(experiment.splits[task.split], attempts[index].measurement))
     return Results(entries, runs)
 
 
@@ -70,7 +83,7 @@ def clone_without(model: Any, labels: Collection[Any]) -> Any:
     return model
 
 
-def _attempt(experiments: list[Experiment], task: _Task) -> Measurement:
+def _attempt(experiments: list[Experiment], task: _Task) -> _Attempt:
     experiment = experiments[task.experiment]
     train, test = map(experiment.corpus.take, experiment.splits[task.split])
     model = experiment.model
@@ -79,4 +92,6 @@ def _attempt(experiments: list[Experiment], task: _Task) -> Measurement:
         if experiment.seeds > 1:
             model.set_params(**{name: task.seed for name in model.get_params() if name.endswith("random_state")})
         model.fit(train.recordings, train.annotations)
-    return experiment.measure(model, test)
+    frozen = getattr(model, "model_", model)
+    unseen = frozen.layout.unseen(test.recordings) if isinstance(frozen, Model) else {}
+    return _Attempt(experiment.measure(model, test), unseen)
