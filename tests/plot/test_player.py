@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import kinelex as kx
+from kinelex.plot.style import colour
 
 STICK = kx.Skeleton(["foot", "head"], [("foot", "head")])
 HOUR = kx.Recording(np.tile([[0.0, 0.0, 0.0], [1.0, 2.0, 1.0]], (36_000, 1, 1)), STICK, fps=10)
@@ -89,6 +90,20 @@ def test_every_label_has_a_colour_of_its_own(player):
       return context.fillStyle;
     })"""
     assert len(set(player.evaluate(painted))) == 120
+    assert player.evaluate(painted) == list(map(colour, range(120)))
+
+
+def test_a_body_without_bones_is_drawn_as_one_shape(player):
+    opacity_within = """bones => {
+      const canvas = document.querySelector(".stage");
+      const pose = [[0, 0], [2, 0], [2, 2], [0, 2], null];
+      const view = new Kinelex.SkeletonView(canvas);
+      view.include(pose);
+      view.draw([{ pose, bones }]);
+      return canvas.getContext("2d").getImageData(canvas.width / 2, canvas.height / 2, 1, 1).data[3];
+    }"""
+    assert player.evaluate(opacity_within, []) == pytest.approx(0.2 * 255, abs=1)
+    assert player.evaluate(opacity_within, [[0, 1]]) == 0
 
 
 def test_a_view_from_above_is_drawn_live_as_a_picture_is(player):

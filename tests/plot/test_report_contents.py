@@ -6,6 +6,7 @@ import pytest
 import kinelex as kx
 from kinelex.evaluation import Assessment, Experiment, Measurement, Predictions
 from kinelex.evaluation.events import StreamScores
+from kinelex.evaluation.learning import LearningCurve
 from kinelex.evaluation.results import Run
 from kinelex.evaluation.splits import Split
 
@@ -171,3 +172,28 @@ def test_the_figures_follow_dark_mode(report):
     fills = report.locator("svg text").evaluate_all("texts => texts.map((text) => getComputedStyle(text).fill)")
     assert set(fills) == {"rgb(228, 233, 240)"}
     assert not report.locator('svg [style*="fill: #ffffff"]').count()
+
+
+def test_the_corner_of_a_matrix_covers_the_names_that_scroll_under_it(page, address):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(address)
+    on_top = """scroll => {
+      scroll.scrollIntoView();
+      scroll.scrollLeft = 400;
+      const corner = scroll.querySelector("thead td").getBoundingClientRect();
+      const points = Array.from({ length: 40 }, (_, step) => [corner.right - 2 - step, corner.bottom - 20]);
+      return [...new Set(points.map((point) => document.elementFromPoint(...point).tagName))];
+    }"""
+    assert page.locator(".matrix .scroll").first.evaluate(on_top) == ["TD"]
+
+
+def test_right_to_left_names_keep_their_places_in_lists(page, tmp_path):
+    runs = clip_runs(["<b>", "<b>", HEBREW, ARABIC], [HEBREW, ARABIC, HEBREW, ARABIC], [1] * 4)
+    assessment = Assessment(list(runs), runs, [f"Left out: {HEBREW}, {ARABIC}, <b> and 3 more."])
+    curve = LearningCurve("clips", [1, 2], [50, 50], [0, 0], scarce=[HEBREW, ARABIC])
+    kx.plot.report(assessment, tmp_path / "report.html", curve)
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.inner_text(".note") == assessment.notes[0]
+    taken_for = card(page, "Accuracy by action").locator("td:last-child > bdi")
+    for place in (page.locator(".note"), card(page, "Learning curve"), taken_for):
+        assert place.locator("bdi").all_inner_texts() == [HEBREW, ARABIC]

@@ -3,16 +3,28 @@
 "use strict";
 
 const Kinelex = (() => {
+  // style.py reads these too, so that figures and pages agree.
   const PALETTE = [
     "#3b7dd8", "#e8833a", "#2fa37a", "#d6506b", "#8c6bd1", "#b8962e",
     "#2ba6c4", "#d06bb5", "#74a338", "#a86a4c", "#5f6fb8", "#7f8c99",
     "#2a5ea6", "#b34f12", "#1c7657", "#a32e4a", "#6848b0", "#7d7217", "#17748a", "#5a6673",
+    // From here on, hues go round by the golden angle.
+    "#4157c8", "#8e3629", "#32ae66", "#a141c8", "#8e8e29", "#328aae", "#c84179", "#368e29", "#4832ae", "#c87f41",
+    "#298e75", "#ae32a8", "#9ac841", "#294f8e", "#ae323c", "#41c85e", "#5c298e", "#ae9532", "#41bcc8", "#8e2968",
+    "#5bae32", "#4146c8", "#8e4329", "#32ae76", "#b241c8", "#818e29", "#327aae", "#c84168", "#298e2a", "#5732ae",
+    "#c89141", "#298e82", "#ae3299", "#89c841", "#29428e", "#ae3932", "#41c86f", "#69298e", "#aea532", "#41abc8",
+    "#8e295b", "#4bae32", "#4e41c8", "#8e5029", "#32ae86", "#c341c8", "#748e29", "#326aae", "#c84157", "#298e37",
+    "#6732ae", "#c8a241", "#298d8e", "#ae3289", "#78c841", "#29358e", "#ae4832", "#41c880", "#76298e", "#a8ae32",
+    "#419ac8", "#8e294e", "#3bae32", "#5f41c8", "#8e5d29", "#32ae96", "#c841bb", "#678e29", "#325aae", "#c84145",
+    "#298e44", "#7732ae", "#c8b341", "#29808e", "#ae3279", "#67c841", "#2b298e", "#ae5832", "#41c892", "#83298e",
+    "#98ae32", "#4188c8", "#8e2941", "#32ae39", "#7041c8", "#8e6a29", "#32aea5", "#c841aa", "#5a8e29", "#324aae",
+    "#c84e41", "#298e51", "#8732ae", "#c8c441", "#29748e", "#ae3269", "#56c841", "#37298e", "#ae6832", "#41c8a3",
   ];
   // For each value of `up`, the signed axes (from 1) that point right, up and away in the picture.
   const AXES = { y: [1, 2, 3], "-y": [1, -2, -3], z: [1, 3, -2], "-z": [1, -3, 2], x: [-2, 1, 3], "-x": [2, -1, 3] };
 
-  /** The colour of the `index`th label or body. Beyond the palette, hues go round by the golden angle. */
-  const colour = (index) => PALETTE[index] ?? `hsl(${(index * 137.508) % 360} 55% ${36 + 8 * (index % 3)}%)`;
+  /** The colour of the `index`th label or body. */
+  const colour = (index) => PALETTE[index % PALETTE.length];
 
   /** Text that takes its own direction, and leaves that of the sentence around it alone. */
   const isolated = (text) => `\u2068${text}\u2069`;
@@ -34,6 +46,33 @@ const Kinelex = (() => {
     context.moveTo(...from);
     context.lineTo(...to);
     context.stroke();
+  }
+
+  /** The corners of the convex hull of points, in order (Andrew's monotone chain). */
+  function hull(points) {
+    const turn = ([ax, ay], [bx, by], [cx, cy]) => (bx - ax) * (cy - ay) - (by - ay) * (cx - ax);
+    const side = (sorted) => {
+      const corners = [];
+      for (const point of sorted) {
+        while (corners.length > 1 && turn(corners.at(-2), corners.at(-1), point) <= 0) corners.pop();
+        corners.push(point);
+      }
+      return corners.slice(0, -1);
+    };
+    const sorted = [...points].sort((a, b) => a[0] - b[0] || a[1] - b[1]);
+    return [...side(sorted), ...side(sorted.reverse())];
+  }
+
+  /** A pale shape around points that no bones join, so that they are seen as one body. */
+  function silhouette(context, points, margin) {
+    context.save();
+    Object.assign(context, { globalAlpha: 0.2, lineWidth: 2 * margin, lineJoin: "round" });
+    context.beginPath();
+    for (const corner of hull(points)) context.lineTo(...corner);
+    context.closePath();
+    context.fill();
+    context.stroke();
+    context.restore();
   }
 
   /** Write `text` from x, without its middle where it is wider than `room`: names tend to differ at their ends. */
@@ -110,13 +149,16 @@ const Kinelex = (() => {
         const reach = Math.max(0, ...seen.map(([x, y]) => Math.hypot(x - seen[0][0], y - seen[0][1])));
         const stroke = Math.max(1.5, Math.min(width, height, 4 * reach) / (points.length > 40 ? 200 : 85));
         context.strokeStyle = context.fillStyle = person.colour ?? colour(index);
+        const isBoneless = person.bones.length === 0;
+        const radius = Math.max(0.95 * stroke, isBoneless && points.length <= 40 ? 2.5 : 0);
+        if (isBoneless) silhouette(context, seen, 2 * radius);
         context.lineWidth = stroke;
         context.globalAlpha = 0.75;
         for (const [a, b] of person.bones) if (points[a] && points[b]) line(context, points[a], points[b]);
         context.globalAlpha = 1;
         for (const point of seen) {
           context.beginPath();
-          context.arc(...point, 0.95 * stroke, 0, 2 * Math.PI);
+          context.arc(...point, radius, 0, 2 * Math.PI);
           context.fill();
         }
         if (person.caption && seen.length) {

@@ -1,6 +1,5 @@
 """One look for every figure, in which any label stays text."""
 
-import colorsys
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -10,7 +9,6 @@ from typing import Any
 
 from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from kinelex.plot.names import one_line
@@ -21,7 +19,6 @@ FAINT = "#d9dee6"
 PALETTE = re.findall(r"#[0-9a-f]{6}", resources.files("kinelex.plot").joinpath("draw.js").read_text(encoding="utf-8"))
 
 _FONT = "DejaVu Sans"  # ships with Matplotlib
-_GOLDEN_TURN = 0.381966
 
 
 @contextmanager
@@ -54,10 +51,8 @@ def figure_of(ax: Axes) -> Figure:
 
 
 def colour(index: int) -> str:
-    """The colour of the `index`th label or body. Beyond the palette, hues go round by the golden angle."""
-    if index < len(PALETTE):
-        return str(PALETTE[index])
-    return to_hex(colorsys.hls_to_rgb(index * _GOLDEN_TURN % 1, 0.36 + 0.08 * (index % 3), 0.55))
+    """The colour of the `index`th label or body."""
+    return str(PALETTE[index % len(PALETTE)])
 
 
 @lru_cache

@@ -12,7 +12,7 @@ from kinelex.evaluation.learning import LearningCurve
 from kinelex.evaluation.mismatches import mismatches
 from kinelex.evaluation.results import Results, Row, experiments_of
 from kinelex.plot import figures
-from kinelex.plot.pages import write_page
+from kinelex.plot.pages import with_names_isolated, write_page
 from kinelex.plot.reporting import mistakes
 from kinelex.plot.reporting.cards import Card, Drawing
 from kinelex.plot.reporting.clips import clip_cards
@@ -98,7 +98,7 @@ def _section(results: Results, experiment: Experiment, curve: LearningCurve | No
         worst += mistakes.in_streams(errors)
     if curve and curve.name == experiment.name:
         drawings = [Drawing.of(figures.learning_curve(curve))] if len(curve.examples) > 1 else []
-        cards.append(Card("Learning curve", curve.verdict, drawings))
+        cards.append(Card("Learning curve", with_names_isolated(curve.verdict), drawings))
     owners = [entry.name for entry in results.entries if experiment in experiments_of(entry)]
     title = experiment.name if experiment in results.entries else f"{owners[0]}: {experiment.name}"
     return _Section(title[:1].upper() + title[1:], cards, worst)

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from kinelex.plot.pages import isolated
 from kinelex.plot.reporting.matrices import Matrix
 
 _PHONE_WIDTH = 3.6  # inches, at which lettering has its natural size on a phone
@@ -43,11 +44,6 @@ class Card:
     timelines: Sequence[dict[str, Any]] = ()
     legend: Sequence[str] = ()
     wide: bool = False
-
-
-def isolated(text: object) -> Markup:
-    """Users' text within a sentence, whose order it then cannot change, even if it runs from right to left."""
-    return Markup("<bdi>{}</bdi>").format(text)
 
 
 def quoted(label: object) -> Markup:

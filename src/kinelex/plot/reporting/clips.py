@@ -3,7 +3,9 @@
 from typing import Any
 
 from kinelex.evaluation.clips import Predictions
+from kinelex.evaluation.results import TAKEN_FOR
 from kinelex.plot import figures
+from kinelex.plot.pages import with_names_isolated
 from kinelex.plot.reporting.cards import Card, Drawing, sentences, weakest
 from kinelex.plot.reporting.matrices import Matrix
 
@@ -13,8 +15,9 @@ _HALF_PAGE_CLASSES = 14  # as many as a matrix has room for in half the page
 def clip_cards(predictions: Predictions, by_action: list[dict[str, Any]], source: str) -> list[Card]:
     """`source` goes after the number of answers, to say where they come from."""
     caption = weakest(predictions.accuracy_by_action, "action", "{:.1%} of the clips right")
+    table = [row | {TAKEN_FOR: with_names_isolated(row[TAKEN_FOR])} for row in by_action]
     return [
-        Card("Accuracy by action", caption, table=by_action),
+        Card("Accuracy by action", caption, table=table),
         *_subjects(predictions),
         *_matrices(predictions, source),
     ]

@@ -12,7 +12,8 @@ from kinelex.core.recording import Recording
 from kinelex.evaluation.clips import Predictions
 from kinelex.evaluation.events import Outcome
 from kinelex.evaluation.mismatches import ErrorKind, Mismatch
-from kinelex.plot.reporting.cards import isolated, quoted
+from kinelex.plot.pages import isolated
+from kinelex.plot.reporting.cards import quoted
 from kinelex.plot.scene import Scene
 
 _MOST = 6

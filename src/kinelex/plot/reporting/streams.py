@@ -16,7 +16,8 @@ from kinelex.core.event import Event
 from kinelex.evaluation.events import STRICT, Outcome, StreamScores
 from kinelex.evaluation.mismatches import Mismatch
 from kinelex.plot import budgets
-from kinelex.plot.reporting.cards import Card, Drawing, isolated, sentences, weakest
+from kinelex.plot.pages import isolated
+from kinelex.plot.reporting.cards import Card, Drawing, sentences, weakest
 from kinelex.plot.scene import packed_tracks
 
 _MOST_TIMELINES = 12
