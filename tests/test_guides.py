@@ -64,7 +64,7 @@ def test_counting(follow, compiled):
     if not shutil.which("node"):
         pytest.skip("the page's script needs node on the PATH")
     follow([export])
-    (workout,) = kx.read("example/workout.csv")
+    (workout,) = kx.read("gym/workout.csv")
     poses = [
         frame.tolist() if seen.all() else None for frame, seen in zip(workout.positions, workout.seen, strict=True)
     ]
@@ -139,3 +139,8 @@ def test_research(follow, real_data, lab):
 def test_the_python_example_of_the_readme(capsys):
     exec(code("README.md", "python"), {})
     assert "squat from" in capsys.readouterr().out
+
+
+def test_the_guides_can_be_followed_in_one_folder():
+    saved = [commands(f"docs/{guide}.md")[0][-1] for guide in ("counting", "gestures")]
+    assert len(set(saved)) == 2
