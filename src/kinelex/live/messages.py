@@ -16,11 +16,11 @@ from kinelex.core.limits import MAX_PEOPLE
 from kinelex.core.skeleton import Skeleton
 from kinelex.io import ReadOptions
 from kinelex.live.points import PointReader
+from kinelex.preprocess.resampling import LATEST_TIME
 
 MAX_MESSAGE_BYTES = 256 * 1024  # room for the most joints that a skeleton may have
 MAX_NAME_LENGTH = 100
 _SKELETON_FIELDS = "joints", "bones", "mirror", "heading"
-_LATEST_TIME = 1e11  # beyond any Unix time in seconds, and below any in milliseconds
 _ENCODER = json.JSONEncoder(allow_nan=False)
 
 Message = dict[str, Any]
@@ -134,7 +134,7 @@ def _lists_bodies(positions: list[Any], joints: int) -> bool:
 def parse_frame(message: Message, dims: int, points: PointReader | None = None) -> Frame:
     """A checked frame. `dims` is for a frame in which no joint is seen, and which so cannot tell."""
     time: Any = message.get("time")
-    if type(time) not in (float, int) or not abs(time) < _LATEST_TIME:
+    if type(time) not in (float, int) or not abs(time) < LATEST_TIME:
         raise KinelexError(f'A frame needs its "time" in seconds, not {time!r:.40}.')
     pose = (points or PointReader()).pose(message.get("positions"), dims)
     person = message.get("person")

@@ -15,13 +15,13 @@ from kinelex.live.messages import Frame, Message, PersonId
 from kinelex.live.person import Person
 from kinelex.models.stream import StreamModel
 from kinelex.preprocess.layout import ABSENCE
+from kinelex.preprocess.resampling import MANY_LONE_FRAMES
 
 # Silence is counted in ticks rather than seconds, so that a stall of the server is not taken for one of the client.
 TICK_SECONDS = 0.25
 SILENT_TICKS = round(ABSENCE / TICK_SECONDS)  # after which actions that are over come out
 PATIENT_TICKS = round(5.0 / TICK_SECONDS)  # and those that the silence cut off
 MAX_STREAMS = 1_000  # for one client
-_SUSPICIOUS_GAPS = 10
 _OUT_OF_ORDER = 0.5  # seconds by which a frame may lag, without being from a clock that has restarted
 
 Send = Callable[[Message], None]
@@ -235,7 +235,7 @@ class Session:
                 self._tell_scores(person.due_scores())
             if not taken:
                 self._count_dropped(frame)
-            if person.gaps == _SUSPICIOUS_GAPS:
+            if person.gaps == MANY_LONE_FRAMES:
                 self.complain(f"The frames are over {ABSENCE:g} s apart, so nothing is found. Send times in seconds.")
 
     def _arrive(self, frame: Frame) -> Person | None:

@@ -132,7 +132,7 @@ def test_a_reader_that_stalls_holds_up_nobody_and_is_not_queued_for(port, client
     narrow = socket.socket()
     narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     narrow.connect(("127.0.0.1", port))
-    stalled, tracker = client(port, "/events", sock=narrow, max_queue=1), client(port)
+    stalled, tracker = client(port, "/events", sock=narrow, max_queue=1, ping_interval=None), client(port)
     name, action = "\N{GRINNING FACE}" * 100, visit.between(0.8, 4.5)  # long on the wire, to fill the buffers sooner
     for _ in range(150):
         tracker.send(*frames(action, person=name)[::5], {"type": "hello"})
