@@ -29,7 +29,7 @@ PEER_TRAIN = READ + "model.write_bytes(pickle.dumps(MiniRocket().fit(clips, [fil
 PEER_PREDICT = READ + "print(pickle.loads(model.read_bytes()).predict(clips))"
 ROOT = Path(__file__).resolve().parents[1]
 # Clips, joints and classes. From MANY clips up, `train` should beat the script, though that learns no detector.
-INPUTS = [(100, 20, 10), (500, 20, 20), (2000, 20, 20), (2000, 20, 100), (6000, 20, 12), (300, 133, 10)]
+INPUTS = [(100, 20, 10), (500, 20, 20), (2000, 20, 20), (2000, 20, 100), (3000, 20, 20), (6000, 20, 12), (300, 133, 10)]
 MANY = 2000
 
 

@@ -13,9 +13,11 @@ from functools import partial
 from typing import Any
 
 import llvmlite.binding as llvm
+from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 from numba.core.types.misc import unliteral
 
 from kinelex._util.kernel_sources import kernel_sources_digest
@@ -31,10 +33,7 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
             self.enable_caching()
 
     def enable_caching(self) -> None:
-        """Numba watches only the kernel's own file, and so would keep its old callees after an upgrade."""
-        super().enable_caching()
-        index = self._cache._cache_file
-        index._source_stamp = (index._source_stamp, kernel_sources_digest())
+        self._cache = _KernelCache(self.py_func)
 
     def compile(self, signature: Any) -> Any:
         with uncollected():
@@ -79,6 +78,20 @@ def uncollected() -> Iterator[None]:
     finally:
         if collecting:
             gc.enable()
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        """Numba watches only the kernel's own file, and so would keep its old callees after an upgrade."""
+        super().__init__(function)
+        index = self._cache_file
+        index._source_stamp = (index._source_stamp, kernel_sources_digest())
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it can compile, SciPy too, which is a quarter of a short command."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 class _Callee(CPUDispatcher):  # type: ignore[misc]

@@ -107,6 +107,11 @@ def sum_of_squares(values: Floats) -> float:
 
 
 @kernel
+def has_nan(values: Floats) -> bool:
+    return bool(np.isnan(sum_of_squares(values.reshape(values.size))))
+
+
+@kernel
 def count_true(flags: Bools) -> int:
     count = 0
     for index in range(len(flags)):

@@ -3,6 +3,7 @@
 Those threads wait by spinning, so on a busy machine a product of microseconds can stall for many milliseconds.
 """
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -22,7 +23,7 @@ Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
 _MOST_THREADS = 4  # beyond this they mostly wait for the interpreter
 _lock = threading.Lock()
 _holders: list[int] = []  # for each caller inside `one_blas_thread`, the most threads that it leaves to `in_threads`
-_restored: list[int] = []  # each library's threads before the first of them came
+_restored: dict[Any, int] = {}  # each library's threads before the first of them came
 
 
 @contextmanager
@@ -30,10 +31,12 @@ def one_blas_thread(most: int = _MOST_THREADS) -> Iterator[int]:
     """Give how many threads may be used instead. The limit holds for the process, until the last caller leaves."""
     with _lock:
         if not _holders:
-            _restored[:] = [library.get_num_threads() or 1 for library in _libraries()]
+            libraries = _libraries(with_scipy="scipy.linalg" in sys.modules)
+            _restored.clear()
+            _restored.update({library: library.get_num_threads() or 1 for library in libraries})
         _holders.append(most)
-        _allow([1] * len(_restored))
-        threads = min(max(_restored, default=1), *_holders)
+        _allow(dict.fromkeys(_restored, 1))
+        threads = min(max(_restored.values(), default=1), *_holders)
     try:
         yield threads
     finally:
@@ -131,15 +134,14 @@ def parts(count: int, most: int) -> list[slice]:
     return [slice(count * part // number, count * (part + 1) // number) for part in range(number)]
 
 
-def _allow(counts: list[int]) -> None:
-    for library, count in zip(_libraries(), counts, strict=True):
+def _allow(counts: dict[Any, int]) -> None:
+    for library, count in counts.items():
         library.set_num_threads(count)
         if hasattr(library, "clear_controlling_thread"):  # or else threadpoolctl ignores every other thread from now on
             library.clear_controlling_thread()
 
 
 @cache
-def _libraries() -> list[Any]:
-    import scipy.linalg.cython_blas  # noqa: F401  # SciPy has a BLAS of its own, which must be loaded to be found
-
+def _libraries(with_scipy: bool) -> list[Any]:
+    """Those loaded so far. SciPy brings a BLAS of its own, which training loads and a frozen model can do without."""
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kinelex._util.jit import shared_kernel
+from kinelex._util.numerics import has_nan
 from kinelex.core.arrays import Floats
 
 
@@ -14,7 +15,7 @@ def fill_gaps(positions: Floats, times: Floats, longest: float) -> Floats:
     """
     frames, joints, dims = positions.shape
     filled = positions.copy()
-    for joint in range(joints if np.isnan(positions[:, :, 0].sum()) else 0):
+    for joint in range(joints if has_nan(filled) else 0):
         before = -1
         for after in range(frames + 1):
             if after < frames and np.isnan(positions[after, joint, 0]):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinelex._util.jit import kernel, shared_kernel
-from kinelex._util.numerics import highest
+from kinelex._util.numerics import has_nan, highest
 from kinelex.core.arrays import Floats, Ints
 from kinelex.core.recording import Recording
 from kinelex.descriptors.signature.constants import FRAMES
@@ -96,7 +96,7 @@ def standard_path(positions: Floats, clock: Floats, anatomy: Anatomy, fine_frame
         for joint, axis in np.ndindex(path.shape[1:]):
             for frame in range(fine_frames):
                 standard[frame, joint, axis] = (path[frame, joint, axis] - path[0, anchor, axis]) * scale
-        for body in range(anatomy.bodies if np.isnan(path[0].sum()) else 0):
+        for body in range(anatomy.bodies if has_nan(path[0]) else 0):
             _complete_body(standard, anatomy, body, anchor)
     return resample(standard, effort_clock(standard, effort_share), FRAMES)
 
