@@ -1,6 +1,6 @@
 # /// script
 # requires-python = ">=3.9,<3.13"
-# dependencies = ["av>=14.2", "mediapipe==0.10.14", "opencv-python-headless", "websockets>=15"]
+# dependencies = ["av>=14.2,<19", "mediapipe==0.10.14", "opencv-python-headless", "websockets>=15"]
 # [tool.uv]
 # override-dependencies = [
 #     "jax; python_version < '3'",
