@@ -133,7 +133,7 @@ def test_the_download_is_announced_before_it_starts_and_only_if_there_is_one(mon
 
 def test_without_the_extra_the_error_names_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "uv", None)
-    with pytest.raises(kx.KinelexError, match='"live" extra.*pip install.*"uv'):
+    with pytest.raises(kx.KinelexError, match=r'"live" extra.*pip install.*"uv'):
         process.feeder_command.__wrapped__()
 
 
