@@ -57,8 +57,11 @@ def _is_model(path: Path) -> bool:
 def _read(paths: list[Path], reader: "Reader") -> "dict[Path, Contents | KinelexError]":
     """Together, as `train` reads them. A folder with a skeleton file is a project of its own."""
     projects: dict[Reader, list[Path]] = {}
+    readers: dict[Path, Reader] = {}  # by folder, so that its skeleton file is looked for and read once
     for path in paths:
-        projects.setdefault(reader.for_folder(path), []).append(path)
+        if path.parent not in readers:
+            readers[path.parent] = reader.for_folder(path)
+        projects.setdefault(readers[path.parent], []).append(path)
     contents: dict[Path, Contents | KinelexError] = {}
     for own, files in projects.items():
         contents |= own.contents_of_all(files)
