@@ -5,10 +5,11 @@ The export compiles `image_scale` and `are_fractions`, so they hold nothing that
 
 import numpy as np
 
-from kinelex.core.arrays import Bools, Floats
+from kinelex.core.arrays import Floats
 from kinelex.core.skeleton import Skeleton, mirror_image
 
 _FEWEST_PIXELS = 30
+_POSITIVE_SHARE = 0.7  # of the points, if x and y count from a picture's corner
 _LARGEST_FRACTION = 4  # trackers place joints that are out of the picture well beyond its edges
 
 
@@ -54,25 +55,18 @@ def are_fractions(positions: Floats) -> bool:
     count = np.count_nonzero(seen)
     positive = np.count_nonzero((x > 0) & (y > 0))
     small = np.count_nonzero(x < _LARGEST_FRACTION) + np.count_nonzero(seen & (y < _LARGEST_FRACTION))
-    return bool(positive > 0.7 * count and small > 0.95 * 2 * count)
+    return bool(positive > _POSITIVE_SHARE * count and small > 0.95 * 2 * count)
 
 
 def in_a_picture(positions: Floats) -> bool:
     """Whether x and y count from a picture's corner, in fractions or pixels, and any depth from the body."""
-    x, y = _plane(positions)
-    if not _mostly((x > 0) & (y > 0), 0.7):
+    seen = ~np.isnan(positions[..., 0])
+    x = positions[..., 0][seen]
+    y = positions[..., 1][seen]
+    if np.count_nonzero((x > 0) & (y > 0)) <= _POSITIVE_SHARE * len(x):
         return False
     if positions.shape[2] == 2:
         return True
     level = float(np.median(y))
     shallow = np.nanmedian(np.abs(positions[..., 2])) < np.median(x) + level
     return bool(shallow) and not 1 < level < _FEWEST_PIXELS
-
-
-def _plane(positions: Floats) -> tuple[Floats, Floats]:
-    seen = ~np.isnan(positions[..., 0])
-    return positions[..., 0][seen], positions[..., 1][seen]
-
-
-def _mostly(tests: Bools, share: float) -> bool:
-    return bool(np.count_nonzero(tests) > share * len(tests))
